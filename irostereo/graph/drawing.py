@@ -30,7 +30,7 @@ def to_networkx(graph: FeedGraph, posts: Feed | None = None) -> nx.Graph:
 def draw_graph(network: nx.Graph, axes: Axes | None = None, seed: int = 0) -> Axes:
     """Draw a graph from `to_networkx` with its communities and prototypes."""
     axes = axes or plt.subplots(figsize=(6, 4.2))[1]
-    places = nx.forceatlas2_layout(network, seed=seed, strong_gravity=True, gravity=0.3, max_iter=200)
+    places = nx.spring_layout(network, seed=seed, method="energy", iterations=300, gravity=2)
     cut = [(i, j) for i, j, is_cut in network.edges(data="cut") if is_cut]
     kept = [(i, j) for i, j, is_cut in network.edges(data="cut") if not is_cut]
     nx.draw_networkx_edges(network, places, kept, ax=axes, edge_color="0.75", width=0.8)
