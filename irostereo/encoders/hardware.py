@@ -5,8 +5,14 @@
 # %% auto #0
 __all__ = ['device', 'fastest_precision', 'autocast']
 
-# %% ../../nbs/encoders/hardware.ipynb #cdc7d497
+# %% ../../nbs/encoders/hardware.ipynb #25fcb2f4
+import os
+
 import torch
+
+# %% ../../nbs/encoders/hardware.ipynb #b7c3f1e5
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 # %% ../../nbs/encoders/hardware.ipynb #2ddd02f7
 def device() -> torch.device:
