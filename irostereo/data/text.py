@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['USER', 'URL', 'HASHTAG', 'as_series', 'coded', 'normalise']
 
-# %% ../../nbs/data/text.ipynb #8202c695
+# %% ../../nbs/data/text.ipynb #60716f65
 import html
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import polars as pl
 
@@ -15,7 +16,9 @@ import polars as pl
 USER, URL, HASHTAG = "#USER#", "#URL#", "#HASHTAG#"
 _LINK = r"(?:[hH][tT][tT][pP][sS]?://|(?-u:\b)www\.)[^\s]+"
 _MENTION = r"(?-u:\B)@[A-Za-z0-9_]+(?:@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|(?:\.[a-z0-9-]+)*\.bsky\.social)?"
-_HASHTAG = r"(?-u:\B)#[\d_]*\p{L}\w*"
+_HASHTAG = r"(?-u:\B)#([\d_]*\p{L}\w*)"
+# Few posts hold an entity or a loose accent, and only those pay for decoding.
+_ENCODED = "&[#A-Za-z0-9]+;|[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 # While the patterns run, a mask is one private code, which none of them can match.
 _CODES = {USER: "\x01", URL: "\x02", HASHTAG: "\x03"}
 
@@ -30,23 +33,25 @@ def as_series(posts: Sequence[str] | pl.Series) -> pl.Series:
         return pl.Series([post.encode(errors="replace").decode() for post in posts], dtype=pl.String)
 
 
-def coded(posts: Sequence[str] | pl.Series) -> pl.Series:
-    """Return normalised posts in which a mention, link and hashtag are the characters 1, 2 and 3."""
+def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.Series:
+    """Return normalised posts in which a mention, link and hashtag are the characters 1, 2 and 3.
+
+    With `hashtag_words`, the word of a raw hashtag stays behind its code.
+    """
     texts = as_series(posts)
-    escaped = texts.str.contains("&[#A-Za-z0-9]+;").arg_true()
-    if len(escaped):
-        texts = texts.clone().scatter(escaped, [html.unescape(text) for text in texts.gather(escaped)])
-    return (
-        texts.str.replace_many([*_CODES.values(), "\r\n", *_CODES], ["", "", "", "\n", *_CODES.values()])
-        .str.replace_all(_LINK, _CODES[URL])
-        .str.replace_all(_MENTION, _CODES[USER])
-        .str.replace_all(_HASHTAG, _CODES[HASHTAG])
-        .str.strip_chars()
-    )
+    rows = texts.str.contains(_ENCODED).arg_true()
+    if len(rows):
+        texts = texts.clone().scatter(rows, [normalize("NFC", html.unescape(text)) for text in texts.gather(rows)])
+    text = pl.first().str.replace_all("[\x01-\x04]", "").str.replace_all("\r", "", literal=True)
+    for mask, code in _CODES.items():
+        text = text.str.replace_all(mask, code, literal=True)
+    text = text.str.replace_all(_LINK, _CODES[URL]).str.replace_all(_MENTION, _CODES[USER])
+    text = text.str.replace_all(_HASHTAG, _CODES[HASHTAG] + ("${1}" if hashtag_words else ""))
+    return texts.to_frame().select(text.str.strip_chars()).to_series()
 
 
 def normalise(posts: Sequence[str] | pl.Series, masks: bool = True) -> list[str]:
-    """Decode HTML entities and mask mentions, links and hashtags; with `masks=False`, remove these instead."""
+    """Decode entities, compose accents, and mask mentions, links and hashtags (`masks=False` removes them)."""
     texts = coded(posts)
     if not masks:
         return texts.str.replace_all("[\x01-\x03] *", "").str.strip_chars().to_list()

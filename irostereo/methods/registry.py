@@ -38,9 +38,10 @@ METHODS = {
     "attention-lstm": Entry("graph_baselines:AttentionLSTM", "Labadie-Tamayo: gated attention and an LSTM"),
     "spectral-gcn": Entry("graph_baselines:SpectralGCN", "Labadie-Tamayo: a convolution on the complete graph"),
     "tavan": Entry("tavan:Tavan", "Tavan: context, irony, emotion and personality embeddings, boosting"),
-    "jang": Entry("jang:Jang", "Jang: lexicon categories of the joined feed, SVM"),
+    "jang": Entry("jang:Jang", "Jang: lexicon categories of the joined feed, SVM", False),
     "yang": Entry("yang:Yang", "Yang: BiLSTM and convolution over the whole feed"),
     "qin": Entry("qin:Qin", "Qin: a fine-tuned post classifier and two votes"),
+    "ensemble": Entry("ensembles:Ensemble", "any methods joined by a vote or by stacking", False),
 }
 PRESETS = ("smoke", "cpu", "paper")
 
@@ -60,7 +61,7 @@ def preset_settings(name: str, preset: str = "cpu") -> dict[str, Any]:
 def import_class(target: str) -> type:
     """Import `module:Class`, looking in the current folder too."""
     module, _, name = target.partition(":")
-    if (here := str(Path.cwd())) not in sys.path:
+    if not module.startswith("irostereo.") and (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     try:
         return getattr(import_module(module.removesuffix(".py")), name)
