@@ -25,7 +25,7 @@ USUAL = {
     ],
     "text": [
         "text fulltext tweet tweettext post posttext body content rawcontent message comment commenttext",
-        "texts posts tweets document",
+        "texts document",
     ],
     "label": ["label class", "labels target truth"],
     "id": ["tweetid statusid commentid", "idstr", "id", "postid"],

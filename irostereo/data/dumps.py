@@ -108,13 +108,15 @@ def _table_reader(paths: list[tuple[str, ...]], positions: list[int | None]) -> 
     chosen = [("",) if at is None else paths[at] for at in positions]
     nested = [(at, path[1]) for at, path in enumerate(chosen) if len(path) == 2]
     keys: list[Any] = [None if at is None else paths[at][0] for at in positions]
+    needed = [key for key in keys[:2] if key is not None]
 
     def read(record: Record) -> Iterable[Row]:
         cells = [*map(record.get, keys)]
         for at, inner in nested:
             cells[at] = (cells[at] or {}).get(inner)
-        if keys[0] not in record:
-            raise KeyError(keys[0])
+        for key in needed:
+            if key not in record:
+                raise KeyError(key)
         return as_rows(*cells)
 
     return read
@@ -163,6 +165,8 @@ def json_batches(source: Source, columns: Columns, tally: Tally) -> Iterator[pl.
         label = columns.position("label", fields, source.name)
         read = _platform_reader(platform, None if label is None else fields[label], tally.skipped)
     else:
+        if platform:
+            tally.warnings.append(f"{source.name}: read as a plain table, reposts and all, since a column was named.")
         platform, read = None, _table_reader(paths, columns.choose(names, source.name))
     for frame in frames(_rows(chain(first, values), read, check)):
         yield tidy(frame, source.name, tally, platform_ids=platform is not None)

@@ -73,10 +73,9 @@ def pan_rows(source: Source, tally: Tally) -> Iterator[Row]:
 # %% ../../nbs/data/pan.ipynb #6ef23548
 def truth_near(source: Source) -> Source | None:
     """Return the truth file that belongs to an author's XML file, if there is one."""
-    language = source.place.parent.name
-    places = ["truth.txt", "truth.TXT", "../truth.txt"]
-    if len(language) == 2:
-        places[2:2] = [f"{language}.txt", f"../{language}.txt"]
+    folder = source.place.parent.name
+    language = folder if len(folder) == 2 else "en"
+    places = ["truth.txt", "truth.TXT", f"{language}.txt", f"../{language}.txt", "../truth.txt"]
     return next(filter(None, map(source.near, places)), None)
 
 

@@ -137,7 +137,11 @@ def pan23(record: Record, skipped: Counter[str]) -> Posts:
     for post in record["texts"] or [{"text": None}]:
         yield record["twitter user id"], post["text"], None
 
-# %% ../../nbs/data/platforms.ipynb #a0411eb3
+# %% ../../nbs/data/platforms.ipynb #6d5566ec
+_TWITTER_FIELDS = {"referenced_tweets", "note_tweet", "edit_history_tweet_ids", "conversation_id"}
+_REDDIT_FIELDS = {"subreddit", "subreddit_id", "link_id", "parent_id", "created_utc", "author_fullname", "permalink"}
+
+
 def _has(record: Any, *path: str | int) -> bool:
     try:
         for step in path:
@@ -160,15 +164,10 @@ def recognise(record: Record) -> Platform | None:
         return twitter_v1
     if _has(record, "data", "author_id") or _has(record, "data", 0, "author_id"):
         return twitter_v2
-    if keys >= {"author_id", "text"} and keys & {
-        "referenced_tweets",
-        "note_tweet",
-        "edit_history_tweet_ids",
-        "conversation_id",
-    }:
+    if keys >= {"author_id", "text"} and keys & _TWITTER_FIELDS:
         return twitter_v2
     if keys >= {"author", "title", "selftext"}:
         return reddit
-    if keys >= {"author", "body"} and keys & {"subreddit", "subreddit_id", "link_id", "parent_id", "created_utc"}:
+    if keys >= {"author", "body"} and keys & _REDDIT_FIELDS:
         return reddit
     return None

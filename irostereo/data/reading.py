@@ -65,6 +65,8 @@ class Reading:
         self.labels = Labels()
         for table in [file] if file else self.truths:
             self.labels.add(label_pairs(table, self.columns, self.tally), table.name)
+        if file and not self.labels.of:
+            raise InputError(f"{file.name}: holds no labels. Give each author's id and label on a line.")
         if not file and labels is not None and labels is not False:
             self.labels.add(dict(labels).items(), "The labels")  # type: ignore[arg-type]
 

@@ -33,8 +33,11 @@ def _header(top: Sequence[Sequence[str]], columns: Columns) -> int:
 def _picked(table: Iterable[Sequence[str]], positions: list[int | None]) -> Iterator[Row]:
     author, text, label, post_id = positions
     for cells in table:
+        name = cells[author or 0].strip()
+        if name in ("Total", "TOTAL", "Grand Total") and text is not None and not cells[text].strip():
+            continue  # the sums under a table, not an author
         yield (
-            cells[author or 0].strip(),
+            name,
             None if text is None else cells[text],
             None if label is None else cells[label],
             None if post_id is None else cells[post_id],

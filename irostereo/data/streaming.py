@@ -86,7 +86,9 @@ def plan(given: Any, labels: Source | None = None) -> Plan:
     sources = {(source.path, source.member): source for source in found}
     if labels:
         sources.pop((labels.path, labels.member), None)
-    kinds = {source: "truth" if _is_truth(source) else format_of(source) for source in sources.values()}
+    kinds = {
+        source: "truth" if len(sources) > 1 and _is_truth(source) else format_of(source) for source in sources.values()
+    }
 
     truths = [source for source, kind in kinds.items() if kind == "truth"]
     folders = {source.place.parent: source for source, kind in kinds.items() if kind == "pan"}
