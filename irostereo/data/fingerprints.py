@@ -152,7 +152,8 @@ def _reachable(roots: set[Symbol]) -> list[Any]:
             files = (RESOURCES.parent / "methods").glob("[!_]*.py")
             waiting += [(f"irostereo.methods.{file.stem}", _WHOLE) for file in files]
         if name == _WHOLE:
-            waiting += [(module, each) for each in definitions]
+            offered = dir(import_module(module)) if "__getattr__" in definitions else []
+            waiting += [(module, each) for each in [*definitions, *offered]]
         elif name in definitions:
             code[symbol], uses = definitions[name]
             waiting += [*uses, (module, "")]
