@@ -32,6 +32,8 @@ MAX_UNPACKED_BYTES = 16 * 2**30
 
 # Types inside scikit-learn's estimators that skops does not trust by itself.
 _SKOPS_TRUSTED = [
+    "irostereo.methods.selection.TopShare",
+    "scipy.sparse._csr.csr_matrix",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.calibration._TemperatureScaling",
