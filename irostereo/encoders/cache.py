@@ -28,8 +28,8 @@ from ..data.timing import Stopwatch, charge, progress
 
 T = TypeVar("T")
 
-# %% ../../nbs/encoders/cache.ipynb #0afa2d0d
-_SUFFIX = ".cached.npz"
+# %% ../../nbs/encoders/cache.ipynb #3786ffe6
+_SUFFIX, _ARRAY = ".cached.npz", "__array__"
 _enabled: ContextVar[bool] = ContextVar("cache", default=True)
 
 
@@ -70,7 +70,7 @@ def write(path: Path, value: Any) -> None:
         if not isinstance(array, np.ndarray):
             raise TypeError(f"A {type(array).__name__} cannot be cached.")
         arrays.append(array)
-        return {"__array__": f"arr_{len(arrays) - 1}"}
+        return {_ARRAY: f"arr_{len(arrays) - 1}"}
 
     outline = np.frombuffer(json.dumps(value, default=set_aside).encode(), np.uint8)
     try:
@@ -91,12 +91,13 @@ def read(path: Path, member: str | None = None) -> Any:
     if not enabled() or not path.exists():
         return None
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             if member:
                 return archive[member]
             if archive.zip.testzip():
                 raise zipfile.BadZipFile
-            return json.loads(archive["outline"].tobytes(), object_hook=lambda d: archive.get(d.get("__array__"), d))
+            outline = archive["outline"].tobytes()
+            return json.loads(outline, object_hook=lambda part: archive[part[_ARRAY]] if _ARRAY in part else part)
     except Exception:  # damage surfaces as errors of zipfile, zlib, NumPy's header parser or JSON
         with suppress(OSError):
             path.unlink()

@@ -117,7 +117,7 @@ def _labelled(posts: Sequence[str], labels: Any) -> Labelled:
         raise InputError("Give each post its class number (0, 1, …), or a row of them, one a task, with -1 for none.")
     labels = np.column_stack([labels]).astype(np.int64)
     rows = np.flatnonzero((labels >= 0).any(axis=1))
-    return [posts[row] for row in rows], labels[rows]
+    return [posts[row] for row in rows], labels[rows]  # type: ignore[call-overload]
 
 # %% ../../nbs/encoders/fine_tuning.ipynb #02ddd0db
 class PostModel(BaseEstimator):

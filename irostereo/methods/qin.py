@@ -63,7 +63,7 @@ class Qin(FeedClassifier):
 
     Parameters
     ----------
-    model, layers, max_tokens, pooling, epochs, batch_size, learning_rate, head_rate
+    model, layers, max_tokens, pooling, epochs, batch_size, learning_rate, head_rate, train_embeddings
         As for `PostModel`; `layers` of None or 0 keeps every block.
     posts_per_author : int or None
         Train on at most so many evenly spaced posts of each author (None or 0 for all). Votes count every post.
@@ -97,6 +97,7 @@ class Qin(FeedClassifier):
         batch_size: int = 64,
         learning_rate: float = 2e-4,
         head_rate: float | None = 1e-3,
+        train_embeddings: bool = True,
         members: int = 5,
         threshold: float | None = 50,
         votes: int | None = None,
@@ -112,6 +113,7 @@ class Qin(FeedClassifier):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.head_rate = head_rate
+        self.train_embeddings = train_embeddings
         self.members = members
         self.threshold = threshold
         self.votes = votes
@@ -133,16 +135,18 @@ class Qin(FeedClassifier):
         self.threshold_ = 50 if self.threshold is None else self.threshold
         self.members_ = [self._member(feeds, targets, fold) for fold in range(self.members)]
         if self.threshold is None:
-            self.threshold_ = self._best_threshold(feeds, targets)
+            self.threshold_ = self.best_threshold(X, y)
         return self
 
     def _member(self, feeds: Feeds, targets: Vector, fold: int) -> PostModel:
-        fitted, held = np.flatnonzero(self.folds_ != fold), np.flatnonzero(self.folds_ == fold)
+        fitted, held = np.flatnonzero(self.folds_ != fold).tolist(), np.flatnonzero(self.folds_ == fold).tolist()
         posts, bounds = spelled_out([thinned(feeds[row], self.posts_per_author or len(feeds[row])) for row in fitted])
         held_posts, held_bounds = spelled_out([feeds[row] for row in held])
         shared = ("model", "max_tokens", "pooling", "epochs", "batch_size", "learning_rate", "head_rate")
         member = PostModel(layers=self.layers or None, **{name: getattr(self, name) for name in shared})
-        member.set_params(hidden=(), optimiser="adam", depth_gain=0.0, weight_decay=0.0, train_embeddings=True)
+        member.set_params(
+            hidden=(), optimiser="adam", depth_gain=0.0, weight_decay=0.0, train_embeddings=self.train_embeddings
+        )
         seed = None if self.random_state is None else self.random_state * self.members + fold
         return member.set_params(monitor="author_accuracy", random_state=seed).fit(
             posts,
@@ -151,8 +155,9 @@ class Qin(FeedClassifier):
             judge=functools.partial(_judge, held_bounds, targets[held], self.threshold_, self.positive_),
         )
 
-    def _best_threshold(self, feeds: Feeds, targets: Vector) -> float:
-        """Return the threshold that is right for most validation authors; of equals, the nearest to 50."""
+    def best_threshold(self, X: Feeds, y: Any) -> float:
+        """Given the training authors again, return the τ that is right most often in validation, or nearest to 50."""
+        feeds, targets = self._check_training(X, y)
         right = dict.fromkeys(sorted(THRESHOLDS, key=lambda threshold: abs(threshold - 50)), 0)
         for fold, member in enumerate(self.members_):
             held = np.flatnonzero(self.folds_ == fold)

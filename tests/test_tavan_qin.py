@@ -1,0 +1,94 @@
+"""What is particular to the methods of Tavan and Qin. The contract test covers what all methods share."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import irostereo
+from irostereo.data.errors import InputError
+
+pytest.importorskip("torch")
+from irostereo.methods.qin import THRESHOLDS, first_vote, second_vote, vote_scores
+
+
+@pytest.fixture(scope="module")
+def few(demo):
+    rows = [row for label in ("I", "NI") for row in np.flatnonzero(np.array(demo.labels) == label)[:4]]
+    return [demo.feeds[row][:3] for row in rows], [demo.labels[row] for row in rows]
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=20), st.integers(1, 5))
+def test_the_score_is_the_papers_at_any_feed_length(ironic, copies):
+    expected = 200 * sum(p > 0.5 for p in ironic) / len(ironic) * np.mean(ironic)
+    posts = np.array([[p, 1 - p] for p in ironic * copies])
+    assert vote_scores(posts, np.array([0, len(posts)]))[0, 0] == pytest.approx(expected)
+
+
+def test_both_votes_are_strict():
+    half = np.array([[1.0, 0], [0, 1]])
+    assert [first_vote(half, np.array([0, 2]), threshold, 0)[0] for threshold in (49, 50)] == [0, 1]
+    assert [second_vote(np.zeros((5, 1), int), 2, votes, 0)[0] for votes in (4, 5)] == [0, 1]
+
+
+def test_of_three_classes_the_likeliest_wins_though_no_post_is_sure():
+    assert first_vote(np.array([[0.3, 0.3, 0.4]]), np.array([0, 1]), 50, 0).tolist() == [2]
+
+
+def test_members_validate_on_authors_they_did_not_learn_from(few, monkeypatch):
+    from irostereo.encoders import PostModel
+
+    seen, fit = [], PostModel.fit
+
+    def spy(self, posts, labels, validation, judge):
+        seen.append((set(posts), set(validation[0])))
+        return fit(self, posts, labels, validation, judge)
+
+    monkeypatch.setattr(PostModel, "fit", spy)
+    feeds = [[f"author {row}: {post}" for post in feed] for row, feed in enumerate(few[0])]
+    model = irostereo.method("qin", "smoke", threshold=None, epochs=2).fit(feeds, few[1])
+    authors = [[{post[:8] for post in posts} for posts in pair] for pair in seen]
+    assert all(not fitted & held and len(fitted | held) == 8 for fitted, held in authors)
+    assert sum(len(held) for _, held in authors) == 8 and model.threshold_ in THRESHOLDS
+    assert model.classes_[model.positive_] == "I"
+    assert [epoch["probabilities"].shape for epoch in model.members_[0].history_] == [(9, 2)] * 2
+
+
+def test_qins_paper_preset_takes_a_few_steps_on_a_small_bert(few):
+    small = {"model": "sentence-transformers/all-MiniLM-L6-v2", "layers": 1, "epochs": 1, "members": 2}
+    model = irostereo.method("qin", "paper", **small).fit(*few)
+    assert {"body.pooler.dense.weight", "body.embeddings.word_embeddings.weight"} <= set(model.members_[0].weights_)
+    assert np.isfinite(model.post_probabilities(few[0][:1])[0]).all()
+
+
+def test_tavans_paper_preset_takes_a_few_steps_on_a_small_t5(few):
+    small = {"post_model": "google-t5/t5-small", "layers": 1, "epochs": 2, "demo_posts": True, "trees": 2}
+    model = irostereo.method("tavan", "paper", modules=["personality"], **small).fit(*few)
+    weights = model.encoders_["personality"].weights_
+    assert "body.shared.weight" in weights and model.embed(few[0]).shape == (8, 1024)
+    assert len({weights[f"tasks.{axis}.weight"].tobytes() for axis in range(4)}) == 4
+
+
+def test_the_control_is_the_max_pooled_t5_as_published():
+    from transformers import AutoTokenizer, T5EncoderModel
+
+    tokens = AutoTokenizer.from_pretrained("google-t5/t5-small")("Oh, great.", return_tensors="pt")
+    expected = T5EncoderModel.from_pretrained("google-t5/t5-small", num_layers=1)(**tokens)[0].amax(dim=1).detach()
+    control = irostereo.method("tavan", "smoke").encoder("untuned")
+    np.testing.assert_allclose(control.encode(["Oh, great."]), expected, atol=0.02)
+
+
+def test_an_svm_has_no_probabilities_and_survives_saving(few, tmp_path):
+    model = irostereo.method("tavan", "smoke", modules="context,untuned", classifier="svm").fit(*few)
+    irostereo.save(model, tmp_path / "model")
+    assert not hasattr(model, "predict_proba") and model.holds_author_vectors
+    assert irostereo.load(tmp_path / "model").predict(few[0]).tolist() == model.predict(few[0]).tolist()
+
+
+def test_bad_settings_are_refused_before_any_training(few, tmp_path):
+    with pytest.raises(InputError, match="irony posts are missing"):
+        irostereo.method("tavan", data_dir=tmp_path).fit(*few)
+    with pytest.raises(InputError, match="Choose some of"):
+        irostereo.method("tavan", "smoke", modules=["humour"]).fit(*few)
+    with pytest.raises(InputError, match="no class"):
+        irostereo.method("qin", "smoke", positive="ironic").fit(*few)
