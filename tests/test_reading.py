@@ -349,6 +349,8 @@ BAD = {
     "hopeless.jsonl": ("oops\n" * 20_000, "10,001 of 10,001 lines"),
     "cut.json": ('[\n{"author": "ada", "text": "Hi"},\n{"auth', "truncated JSON.*line 3"),
     "long.jsonl": (lines({"author": "ada", "text": "x" * 1_000_001}), "'ada' is over 1,000,000 characters"),
+    "long.csv": ("author,text\nada," + "x" * 1_000_001, "line 2: a field is over 1,000,000"),
+    "blank.csv": ("author,text" + "\n" * 2_100_000, "empty rows"),
     "twice.csv": ("author,text,body\nada,a,b\n", "'text', 'body' could be the text column"),
     "twice.jsonl": (lines({"author": "ada", "text": "a", "body": "b"}), "'text', 'body' could be the text column"),
     "labels.csv": ("author,text,label\nada,a,I\nada,b,NI\n", "'ada' has two labels, 'I' and 'NI'"),

@@ -43,9 +43,9 @@ def check_swelling(name: str, packed: int, unpacked: int) -> None:
 
 
 class _Unpacked(io.RawIOBase):
-    """A decompressor's output, measured as it is read."""
+    """A decompressor's output, measured against the bytes that it has consumed."""
 
-    def __init__(self, stream: IO[bytes], name: str, packed: int) -> None:
+    def __init__(self, stream: IO[bytes], name: str, packed: Callable[[], int]) -> None:
         self.stream, self.source, self.packed, self.unpacked = stream, name, packed, 0
 
     def readable(self) -> bool:
@@ -54,7 +54,7 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self.stream.read(min(len(buffer), MEGABYTE))
         self.unpacked += len(data)
-        check_swelling(self.source, self.packed, self.unpacked)
+        check_swelling(self.source, self.packed(), self.unpacked)
         buffer[: len(data)] = data
         return len(data)
 
@@ -152,12 +152,10 @@ class Source:
             except RuntimeError:  # a password, or a method of compression that Python lacks
                 raise InputError(f"{self.name}: the zip is encrypted or unusually packed. Unzip it first.") from None
             if self.compression:
-                stream = stack.enter_context(_UNPACKERS[self.compression](stream))
-            yield (
-                io.BufferedReader(_Unpacked(stream, self.name, self.size))
-                if self.member or self.compression
-                else stream
-            )
+                packed = (lambda: self.size) if self.member else stream.tell
+                unpacker = stack.enter_context(_UNPACKERS[self.compression](stream))
+                stream = io.BufferedReader(_Unpacked(unpacker, self.name, packed))
+            yield stream
 
     def whole(self) -> bytes:
         """Return all the unpacked bytes, for a format that cannot be read in pieces."""

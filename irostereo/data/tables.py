@@ -16,7 +16,7 @@ import polars as pl
 from .batches import BATCH_POSTS, FIELDS, frames
 from .columns import Columns, as_rows
 from .errors import InputError
-from .sources import Source
+from .sources import MEGABYTE, Source
 
 # %% ../../nbs/data/tables.ipynb #17281ef0
 def _by_cell(records: Iterable[tuple[Any, ...]], name: str) -> Iterator[pl.DataFrame]:
@@ -24,6 +24,14 @@ def _by_cell(records: Iterable[tuple[Any, ...]], name: str) -> Iterator[pl.DataF
         yield from frames(row for record in records for row in as_rows(*record))
     except (TypeError, UnicodeDecodeError) as error:
         raise InputError(f"{name}: a chosen column does not hold text ({error}). Choose another.") from None
+
+
+def _slices(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    start, rows = 0, BATCH_POSTS // 10
+    while len(piece := table.slice(start, rows).collect()):
+        yield from piece.iter_slices(BATCH_POSTS)
+        start += len(piece)
+        rows = min(5 * BATCH_POSTS, int(len(piece) * 64 * MEGABYTE // (piece.estimated_size() + 1)) + 1)
 
 
 def polars_frames(table: pl.LazyFrame, columns: Columns, name: str) -> Iterator[pl.DataFrame]:
@@ -35,7 +43,7 @@ def polars_frames(table: pl.LazyFrame, columns: Columns, name: str) -> Iterator[
     )
     textual = (pl.String, pl.Categorical, pl.Enum, pl.Null)
     plain = all(kind.is_integer() or kind in textual for kind in chosen.collect_schema().dtypes())
-    for frame in chosen.collect_batches(chunk_size=BATCH_POSTS):
+    for frame in _slices(chosen):
         if plain:
             yield frame.cast(pl.String).with_columns(pl.col("text").fill_null(""))
         else:
@@ -55,8 +63,8 @@ def parquet_frames(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
 def dataframe_frames(table: Any, columns: Columns) -> Iterator[pl.DataFrame]:
     """Yield the rows of a Polars or pandas DataFrame, a batch at a time."""
     name = "The DataFrame"
-    if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        return polars_frames(table.lazy(), columns, name)
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):  # a query runs once: it need not give one order twice
+        return polars_frames(table.lazy().collect().lazy(), columns, name)
     table = table.reset_index([level for level in table.index.names if level is not None and level not in table])
 
     def cells(at: int) -> Iterator[Any]:
