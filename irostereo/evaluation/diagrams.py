@@ -59,11 +59,12 @@ def wired_diagram(blocks: Mapping[Any, tuple[float, float, str]], arrows: Sequen
 def block_diagram(stages: Sequence[str | Sequence[str]], horizontal: bool = False) -> Figure:
     """Draw stages in order, downwards or to the right; a stage is one text or a list of parallel ones."""
     blocks, layers = {}, []
-    for depth, stage in enumerate(stages):
-        texts = [stage] if isinstance(stage, str) else stage
+    rows = [[stage] if isinstance(stage, str) else stage for stage in stages]
+    room = [max(_size(text)[horizontal] for text in texts) + _GAP for texts in rows]  # that parallel blocks need
+    for depth, texts in enumerate(rows):
         layers.append([(depth, at) for at in range(len(texts))])
         for at, text in enumerate(texts):
-            across = at - (len(texts) - 1) / 2
+            across = (at - (len(texts) - 1) / 2) * room[depth] / max(room)
             blocks[depth, at] = (depth, across, text) if horizontal else (across, depth, text)
     arrows = [
         arrow

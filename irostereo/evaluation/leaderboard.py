@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['recorded_evaluation', 'holm', 'standings', 'cost_plot']
 
-# %% ../../nbs/evaluation/leaderboard.ipynb #71a96fc1
+# %% ../../nbs/evaluation/leaderboard.ipynb #d5902d28
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
+from matplotlib.transforms import Bbox
 
 from ..data.corpus import Vector
 from ..data.errors import InputError
@@ -69,28 +71,41 @@ def standings(evaluations: Sequence[Evaluation], authors: int) -> list[dict[str,
         for each, (own, leader, _), p in zip(ranked, tests, corrected, strict=True)
     ]
 
-# %% ../../nbs/evaluation/leaderboard.ipynb #e2e26127
+# %% ../../nbs/evaluation/leaderboard.ipynb #1420d806
+_PLACES = sorted(product((8, -8), range(-66, 67, 11)), key=lambda offset: abs(offset[1]))  # in points
+
+
+def _label(ax: Any, names: Sequence[str], points: Sequence[tuple[float, float]]) -> None:
+    ax.figure.draw_without_rendering()
+    taken = [Bbox([centre - 5, centre + 5]) for centre in ax.transData.transform(points)]
+    for name, point in zip(names, points, strict=True):
+        style = {"textcoords": "offset points", "size": 8.5, "va": "center", "parse_math": False, "in_layout": False}
+        text = ax.annotate(name, point, (0, 0), **style)
+        for across, up in _PLACES:
+            text.set(position=(across, up), ha="left" if across > 0 else "right")
+            if (
+                not (box := text.get_window_extent()).count_overlaps(taken)
+                and ax.bbox.count_contains(box.corners()) == 4
+            ):
+                break
+        taken.append(box)
+        if up:
+            line = {"arrowstyle": "-", "color": "#777777", "linewidth": 0.6, "shrinkA": 0}
+            ax.annotate("", point, (across, up), textcoords="offset points", arrowprops=line)
+
+
 def cost_plot(evaluations: Sequence[Evaluation], authors: int) -> Figure:
     """Draw each method's accuracy and interval against its cold processor seconds."""
-    drawn, ax = figure(size=(7.2, max(3.4, 1 + 0.25 * len(evaluations))))
-    ranked = sorted(evaluations, key=lambda each: (accuracy(each).value, each.cpu_seconds))
-    for place, each in enumerate(ranked):
+    drawn, ax = figure(size=(7.6, 4.8))
+    names, points = [], []
+    for each in evaluations:
         score, is_whole = accuracy(each), len(each.rows) == authors
         cost, colour = max(each.cpu_seconds, 0.01), COLOURS[0 if is_whole else 1]
-        ax.vlines(cost, score.low, score.high, color=colour, alpha=0.45)
+        ax.vlines(cost, score.low, score.high, color=colour, alpha=0.25)
         ax.plot(cost, score.value, "o", color=colour, markerfacecolor=colour if is_whole else "white", zorder=3)
-        name = each.method if is_whole else f"{each.method} ({len(each.rows)} authors)"
-        line = {"arrowstyle": "-", "color": "#999999", "linewidth": 0.6, "relpos": (0, 0.5), "shrinkB": 4}
-        margin = (1.03, (place + 0.5) / len(ranked))
-        ax.annotate(
-            name,
-            (cost, score.value),
-            margin,
-            textcoords="axes fraction",
-            va="center",
-            arrowprops=line,
-            parse_math=False,
-        )
-    ax.set(xscale="log", xlabel="processor seconds from cold, for all folds scored", ylabel="accuracy")
+        names.append(each.method if is_whole else f"{each.method} ({len(each.rows)} authors)")
+        points.append((cost, score.value))
+    ax.set(xscale="log", xmargin=0.15, xlabel="processor seconds from cold, for all folds scored", ylabel="accuracy")
     ax.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:,g}"))
+    _label(ax, names, points)
     return drawn
