@@ -42,7 +42,8 @@ def draw_graph(network: nx.Graph, axes: Axes | None = None, seed: int = 0) -> Ax
     points = np.array([places[post] for post in network]).reshape(-1, 2)
     prototype = np.array([chosen for _, chosen in network.nodes(data="prototype")], dtype=bool)
     for chosen, marker, size in ((~prototype, "o", 40), (prototype, "*", 190)):
-        axes.scatter(*points[chosen].T, s=size, c=colours[chosen], marker=marker, edgecolors="black", linewidths=0.4)
+        x, y = points[chosen].T
+        axes.scatter(x, y, s=size, c=colours[chosen], marker=marker, edgecolors="black", linewidths=0.4)
     key = [
         Line2D([], [], color="0.3", marker="o", linestyle="", label="post"),
         Line2D([], [], color="0.3", marker="*", markersize=11, linestyle="", label="prototype"),

@@ -88,7 +88,7 @@ class GraphProfiler(NodeFeatureNetwork):
         layers: int | None = 2,
         pooling: str = "mean",
         encoder_epochs: int = 3,
-        encoder_rate: float = 5e-5,
+        encoder_rate: float = 1e-4,
         encoder_head_rate: float | None = 1e-3,
         encoder_posts: int | None = 5000,
         demo_posts: bool = False,
