@@ -418,6 +418,11 @@ def test_unpacked_size_is_limited(tmp_path, monkeypatch):
         read(put(tmp_path / "a.xml", spaces))
 
 
+def test_a_label_far_down_a_dump_is_found(tmp_path):
+    content = GOOD * 1500 + lines({"author": "bo", "text": "Yo", "label": "I"})
+    assert read(put(tmp_path / "a.jsonl", content)).labels == [None, "I"]
+
+
 def test_json_that_only_python_accepts():
     content = '{"author": "ada", "text": "Cut \\ud83d", "score": NaN}\n' + GOOD
     assert feeds_in("a.jsonl", content) == {"ada": ["Cut ?", "Hi"]}

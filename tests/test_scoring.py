@@ -230,6 +230,11 @@ def test_local_processes_keep_the_order(monkeypatch):
     assert squares == (0, 1, 4, 9, 16) and processes[0] == os.getpid() and os.getpid() not in processes[1:]
 
 
+def test_other_methods_score_on_local_processes(posts, demo):
+    ldse = irostereo.method("ldse").fit(demo.feeds, demo.labels)
+    assert_frame_equal(predict(posts, ldse, jobs=2), predict(posts, ldse))
+
+
 def test_two_workers_give_the_rows_and_summary_of_one_process(dask, files, model, rows, caplog):
     caplog.set_level(logging.INFO, "irostereo")
     assert_frame_equal(predict(files, model, scheduler=dask.scheduler_address), predict(files, model), check_exact=True)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Verdicts', 'verdicts', 'predict']
 
-# %% ../../nbs/app/scoring.ipynb #d5666fa0
+# %% ../../nbs/app/scoring.ipynb #f9a80d93
+import math
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .cluster import Cluster, cores
+from .cluster import Cluster, cores, local_map
 from .totals import add_up, add_up_on
 from ..data.batches import Seen
 from ..data.corpus import Feeds, Matrix, Vector
@@ -101,12 +102,14 @@ def _streamed(
     return _rows(model, list(totals.rows), state[:, 0], chunks)
 
 
-def _in_memory(model: Any, reading: Reading, error_rate: float | None, cluster: Cluster | None) -> pl.DataFrame:
+def _in_memory(
+    model: Any, reading: Reading, error_rate: float | None, processes: int, cluster: Cluster | None
+) -> pl.DataFrame:
     corpus = reading.corpus()
-    size = min(500, -(-len(corpus) // cluster.threads)) if cluster else 500
+    size = min(500, math.ceil(len(corpus) / (cluster.threads if cluster else processes)))
     groups = [corpus.feeds[at : at + size] for at in range(0, len(corpus), size)]
-    judge = partial(verdicts, model, error_rate=error_rate)
-    chunks = progress(cluster.map(judge, groups) if cluster else map(judge, groups), "Scoring", len(groups), "batch")
+    mapper = cluster.map if cluster else partial(local_map, jobs=processes)
+    chunks = progress(mapper(partial(verdicts, model, error_rate=error_rate), groups), "Scoring", len(groups), "batch")
     return _rows(model, corpus.ids, np.array([len(feed) for feed in corpus.feeds]), chunks)
 
 
@@ -131,7 +134,7 @@ def predict(
     error_rate : float, optional
         Leave authors `undecided` where a label would be wrong more often than this.
     jobs : int, optional
-        The local cores on which the default profiler adds up posts; by default all.
+        The local cores to use. By default the profiler takes all, and another method one process.
     scheduler : str, optional
         The address of a Dask scheduler whose workers do the work instead.
     language : bool
@@ -153,7 +156,7 @@ def predict(
         if hasattr(model, "accumulate"):
             rows = _streamed(model, reading, error_rate, threads, cluster)
         else:
-            rows = _in_memory(model, reading, error_rate, cluster)
+            rows = _in_memory(model, reading, error_rate, 1 if jobs is None else threads, cluster)
     if language:
         rows = rows.with_columns(
             lang=pl.Series([reading.tally.languages.get(author, "en") for author in rows["author"]])

@@ -104,10 +104,11 @@ def _paths(sample: list[Record]) -> list[tuple[str, ...]]:
     return [path for path in paths if path not in objects]
 
 
-def _table_reader(paths: list[tuple[str, ...]], positions: list[int | None]) -> Reader:
+def _table_reader(paths: list[tuple[str, ...]], positions: list[int | None], late_label: str | None) -> Reader:
     chosen = [("",) if at is None else paths[at] for at in positions]
     nested = [(at, path[1]) for at, path in enumerate(chosen) if len(path) == 2]
     keys: list[Any] = [None if at is None else paths[at][0] for at in positions]
+    keys[2] = keys[2] or late_label
     needed = [key for key in keys[:2] if key is not None]
 
     def read(record: Record) -> Iterable[Row]:
@@ -160,13 +161,14 @@ def json_batches(source: Source, columns: Columns, tally: Tally) -> Iterator[pl.
     paths = _paths(sample)
     names = [".".join(path) for path in paths]
     given = [role for role in ("author", "text") if getattr(columns, role)]
+    late_label = "label" if columns.labels else None  # a partly labelled file may not show the field in its sample
     if platform and not (given and columns.fit(names) == 2):
         fields = list(sample[-1])
         label = columns.position("label", fields, source.name)
-        read = _platform_reader(platform, None if label is None else fields[label], tally.skipped)
+        read = _platform_reader(platform, late_label if label is None else fields[label], tally.skipped)
     else:
         if platform:
             tally.warnings.append(f"{source.name}: read as a plain table, reposts and all, since a column was named.")
-        platform, read = None, _table_reader(paths, columns.choose(names, source.name))
+        platform, read = None, _table_reader(paths, columns.choose(names, source.name), late_label)
     for frame in frames(_rows(chain(first, values), read, check)):
         yield tidy(frame, source.name, tally, platform_ids=platform is not None)
