@@ -54,8 +54,9 @@ def library_versions() -> dict[str, str]:
             versions[library] = metadata.version(library)
     return versions
 
-# %% ../../nbs/data/fingerprints.ipynb #50dc433f
-_INERT = {f"irostereo.{name}" for name in ("data.errors", "data.files", "data.timing", "encoders.cache")} | {__name__}
+# %% ../../nbs/data/fingerprints.ipynb #e56bcbb0
+_INERT = {f"irostereo.data.{name}" for name in ("errors", "files", "fingerprints", "lookup", "timing")}
+_INERT.add("irostereo.encoders.cache")
 _WHOLE = "*"  # stands for every definition of a module
 Symbol = tuple[str, str]  # module, name
 

@@ -28,7 +28,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..condensation.pooling import author_means
 from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..data.errors import InputError, require
-from ..data.reading import read
+from ..data.lookup import author_ids
 from ..data.text import normalise
 from ..encoders import cache
 from ..encoders.lexicon import Lexicon
@@ -53,12 +53,7 @@ def exported_scores(path: str, corpora: str | Sequence[str] | None, feeds: Feeds
     """Return the names and values of the exported scores of `feeds`, which `corpora` tie to their authors' ids."""
     if not corpora:
         raise InputError(f"{path} names authors, so set scores_corpus to the corpus, or corpora, that it scores.")
-    authors: dict[tuple[str, ...], str] = {}
-    for corpus in map(read, [corpora] if isinstance(corpora, str | Path) else corpora):
-        authors |= dict(zip(map(tuple, check_feeds(corpus.feeds)), corpus.ids, strict=True))
-    if unknown := [row for row, feed in enumerate(feeds) if feed and tuple(feed) not in authors]:
-        raise InputError(f"Feed {unknown[0]} is not in {corpora}. Score it too, and add its corpus to scores_corpus.")
-    names, found = read_scores(path, [authors[tuple(feed)] for feed in feeds if feed])
+    names, found = read_scores(path, author_ids([feed for feed in feeds if feed], corpora))
     scores = np.zeros((len(feeds), len(names)))
     scores[[bool(feed) for feed in feeds]] = found
     return names, scores

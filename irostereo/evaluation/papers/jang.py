@@ -6,15 +6,20 @@
 __all__ = ['holdouts', 'repeated_holdout', 'first_holdout', 'hits', 'mean_accuracy', 'feature_ranking', 'band_removal',
            'words_an_author']
 
-# %% ../../../nbs/evaluation/papers/jang.ipynb #eee0130b
+# %% ../../../nbs/evaluation/papers/jang.ipynb #e89bef36
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import mannwhitneyu
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 
 from ...data.corpus import Corpus, Matrix, Vector
 from ..tables import Score, accuracy
@@ -33,16 +38,28 @@ def _weighted(counts: Any, known: Vector) -> Any:
     return TfidfTransformer().fit(counts[known]).transform(counts)
 
 
+def _fit_predict(model: Any, rows: Any, labels: Vector, train: Vector, test: Vector) -> Vector:
+    """Fit on the rows `train` and label the rows `test`."""
+    steps = clone(model)
+    known, held = rows[train], rows[test]
+    if isinstance(steps[-1], SVC) and sparse.issparse(rows):
+        # LIBSVM's sparse kernel is ten times slower than one matrix product with the same values.
+        known, held = steps[0].fit_transform(known, labels[train]).toarray(), steps[0].transform(held).toarray()
+        kernel = rbf_kernel(np.vstack([known, held]), known, gamma=1 / (known.shape[1] * known.var()))
+        return SVC(kernel="precomputed").fit(kernel[: len(train)], labels[train]).predict(kernel[len(train) :])
+    return steps.fit(known, labels[train]).predict(held)
+
+
 def _holdout(jang: Jang, features: Matrix, labels: Vector, splits: int, leak: bool) -> dict[str, Any]:
     everyone, is_tfidf = np.arange(len(labels)), jang.representation == "tfidf"
     pipeline = classifier_pipeline(jang.classifier, jang.share, jang.representation == "lexicon", jang.random_state)
     if leak:
         features = pipeline[:-1].fit_transform(_weighted(features, everyone) if is_tfidf else features, labels)
-        pipeline = pipeline[-1]
+        pipeline = make_pipeline(FunctionTransformer(accept_sparse=True), pipeline[-1])
     right, seen = np.zeros((2, len(labels)), int)
     for train, test in holdouts(len(labels), splits, jang.random_state):
         rows = _weighted(features, train) if is_tfidf and not leak else features
-        right[test] += clone(pipeline).fit(rows[train], labels[train]).predict(rows[test]) == labels[test]
+        right[test] += _fit_predict(pipeline, rows, labels, train, test) == labels[test]
         seen[test] += 1
     return {"right": right, "seen": seen}
 
