@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['LONGEST', 'BITS', 'BUCKETS', 'hash_ngrams', 'ngram_rows', 'ngram_sums', 'character_shares']
 
-# %% ../../nbs/encoders/ngrams.ipynb #26ae5418
+# %% ../../nbs/encoders/ngrams.ipynb #b584ffb3
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -34,37 +36,37 @@ def hash_ngrams(codes: Vector, hashes: Vector) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _distinct_buckets(codes: Vector, out: Vector, seen: Vector) -> int:
-    """Write the distinct buckets of one post to `out`; return how many. `seen` is all zero before and after."""
-    found = np.uint64(0)
-    for i in range(hash_ngrams(codes, out)):
-        bucket = out[i] >> np.uint32(32 - BITS)
+def _distinct_buckets(codes: Vector, post: int, out: Vector, seen: Vector) -> Any:
+    """Write the distinct buckets of one post to `out`; return how many. `seen` notes which post last had each."""
+    stamp, found = np.uint8(1 + post % 255), np.uint64(0)
+    if stamp == 1:
+        seen[:] = 0
+    for value in out[: hash_ngrams(codes, out)]:
+        bucket = value >> np.uint32(32 - BITS)
         out[found] = bucket
-        found += np.uint64(1) - seen[bucket]  # no branch: whether an n-gram repeats cannot be predicted
-        seen[bucket] = 1
-    for bucket in out[:found]:
-        seen[bucket] = 0
-    return np.int64(found)  # type: ignore[return-value]
+        found += np.uint64(seen[bucket] != stamp)  # no branch: whether an n-gram repeats cannot be predicted
+        seen[bucket] = stamp
+    return np.int64(found)
 
 # %% ../../nbs/encoders/ngrams.ipynb #edfa2d86
 @njit(cache=True, nogil=True)
 def _rows(codes: Vector, edges: Vector, buckets: Vector, starts: Vector, seen: Vector) -> None:
     for post in range(len(edges) - 1):
         span = codes[edges[post] : edges[post + 1] + 1]
-        starts[post + 1] = starts[post] + _distinct_buckets(span, buckets[starts[post] :], seen)
+        starts[post + 1] = starts[post] + _distinct_buckets(span, post, buckets[starts[post] :], seen)
 
 
 def ngram_rows(posts: Packed) -> tuple[Vector, Vector]:
     """Return `buckets` and `starts`: post `p` has the distinct buckets `buckets[starts[p] : starts[p + 1]]`."""
     buckets, starts = np.empty(LONGEST * (len(posts.codes) + len(posts)), np.uint32), np.zeros_like(posts.edges)
-    _rows(posts.codes, posts.edges, buckets, starts, np.zeros(BUCKETS, np.uint8))
+    _rows(posts.codes, posts.edges, buckets, starts, np.empty(BUCKETS, np.uint8))
     return buckets[: starts[-1]], starts
 
 # %% ../../nbs/encoders/ngrams.ipynb #83808128
 @njit(cache=True, nogil=True)
 def _sums(codes: Vector, edges: Vector, table: Matrix, out: Matrix, buckets: Vector, seen: Vector) -> None:
     for post in range(len(edges) - 1):
-        found = _distinct_buckets(codes[edges[post] : edges[post + 1] + 1], buckets, seen)
+        found = _distinct_buckets(codes[edges[post] : edges[post + 1] + 1], post, buckets, seen)
         for column in range(table.shape[1]):
             total = 0
             for i in range(found):
@@ -76,7 +78,7 @@ def ngram_sums(posts: Packed, table: Matrix) -> Matrix:
     """Return, for each post, the sum of the rows of `table` (one a bucket) over its distinct buckets."""
     out = np.empty((len(posts), table.shape[1]), np.int64)
     buckets = np.empty(LONGEST * (np.diff(posts.edges).max(initial=0) + 1), np.uint32)
-    _sums(posts.codes, posts.edges, table, out, buckets, np.zeros(BUCKETS, np.uint8))
+    _sums(posts.codes, posts.edges, table, out, buckets, np.empty(BUCKETS, np.uint8))
     return out
 
 # %% ../../nbs/encoders/ngrams.ipynb #aac82738

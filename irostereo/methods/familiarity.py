@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['foreignness', 'absence', 'Familiarity', 'fit_familiarity']
 
-# %% ../../nbs/methods/familiarity.ipynb #54bff150
+# %% ../../nbs/methods/familiarity.ipynb #7c655afa
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, log_expit
 
 from ..data.corpus import Matrix, Vector
-from ..encoders.marks import MARKS
+from ..encoders.marks import MARKS, PATTERNS
 from .abstention import band_of, bands
 from .habits import COMMON_WORDS
 
@@ -21,20 +22,36 @@ def foreignness(rates: Matrix, common: Vector) -> Vector:
     words = rates[:, MARKS.index("words")] + rates[:, MARKS.index("letters of unspaced scripts")]
     return -np.sqrt(rates[:, common].sum(axis=1) / np.maximum(words, 1))
 
-# %% ../../nbs/methods/familiarity.ipynb #b1cf909a
-def _roots(rates: Matrix) -> Matrix:
-    return np.sqrt(rates[:, : len(MARKS)] / (1 + rates[:, : len(MARKS)]), dtype=float)
+# %% ../../nbs/methods/familiarity.ipynb #ebe34193
+_PROSE = ["characters", "words", "capitals", "full stops", "commas", "exclamation marks", "question marks"]
+_PROSE += ["capitalised words", "lone capitals", "sentences that start with a capital", *MARKS[len(PATTERNS) + 1 :][:5]]
+_COLUMNS = np.array([MARKS.index(mark) for mark in _PROSE])
 
 
-def _gaussian(roots: Matrix) -> tuple[Vector, Matrix]:
-    centred = roots - roots.mean(axis=0)
-    return roots.mean(axis=0), np.linalg.inv(centred.T @ centred / len(roots) + 0.003 * np.eye(roots.shape[1]))
+def _prose(rates: Matrix, sizes: Vector) -> Matrix:
+    marks = rates[:, _COLUMNS].astype(float)
+    return np.column_stack(
+        [3 * np.sqrt(marks / (1 + marks)) - 2, np.log(np.maximum(sizes, 1) / 20), np.ones(len(sizes))]
+    )
 
 
-def absence(roots: Matrix, mean: Vector, precision: Matrix) -> Vector:
-    """Return how much each feed lacks of the marks that its other marks lead one to expect."""
-    expected = np.clip(roots - (roots - mean) @ precision / np.diag(precision), 0, 1)
-    return ((roots == 0) * expected**2) @ np.sqrt(np.diag(precision))
+def _fit_absence(prose: Matrix, lacks: Matrix) -> Matrix:
+    """Fit a ridge-penalised logistic regression for every mark at once, by Newton's method."""
+    marks, inputs = lacks.shape[1], prose.shape[1]
+    allowed = np.arange(marks)[:, None] != np.r_[_COLUMNS, -1, -1]  # no mark is predicted from itself
+    pairs, weights = np.einsum("ri,rj->rij", prose, prose).reshape(len(prose), -1), np.zeros((marks, inputs))
+    for _ in range(12):
+        chances = expit(prose @ weights.T)
+        slope = ((chances - lacks).T @ prose + weights) * allowed
+        curvature = ((chances * (1 - chances)).T @ pairs).reshape(marks, inputs, inputs)
+        curvature = curvature * allowed[:, :, None] * allowed[:, None, :] + np.eye(inputs)
+        weights -= np.linalg.solve(curvature, slope[:, :, None])[:, :, 0]
+    return weights.T
+
+
+def absence(prose: Matrix, lacks: Matrix, weights: Matrix) -> Vector:
+    """Return how surprising the marks are that each feed lacks."""
+    return -(lacks * log_expit(prose @ weights)).sum(axis=1)
 
 # %% ../../nbs/methods/familiarity.ipynb #5f6299cc
 @dataclass(frozen=True)
@@ -42,25 +59,29 @@ class Familiarity:
     """The two tests and their limits."""
 
     common: Vector  # the columns of the commonest words, signs left out
-    mean: Vector
-    precision: Matrix
+    weights: Matrix  # of the regressions
     limits: Matrix  # (bands, 2)
+    longest: int
 
     def unfamiliar(self, rates: Matrix, sizes: Vector) -> Vector:
         """Return which feeds fail either test."""
-        tests = np.column_stack([foreignness(rates, self.common), absence(_roots(rates), self.mean, self.precision)])
+        prose, lacks = _prose(rates, np.minimum(sizes, self.longest)), rates[:, : len(PATTERNS)] == 0
+        tests = np.column_stack([foreignness(rates, self.common), absence(prose, lacks, self.weights)])
         return (tests > self.limits[band_of(sizes)]).any(axis=1)
 
 
-def fit_familiarity(rates: Matrix, sizes: Vector, authors: Vector, folds: Vector, words: list[str]) -> Familiarity:
-    """Fit to the rates of sub-feeds, given each one's size, author and inner fold."""
+def fit_familiarity(rates: Matrix, sizes: Vector, authors: Vector, words: list[str]) -> Familiarity:
+    """Fit to the rates of sub-feeds, given each one's size and author."""
     common = len(MARKS) + np.flatnonzero([word.isalpha() for word in words[:COMMON_WORDS]])
-    roots, tests = _roots(rates), np.column_stack([foreignness(rates, common), np.zeros(len(rates))])
-    for fold in np.unique(folds):
-        others = roots[(folds != fold) | (fold < 0)]
-        tests[folds == fold, 1] = absence(roots[folds == fold], *_gaussian(others))
+    prose, lacks = _prose(rates, sizes), rates[:, : len(PATTERNS)] == 0
+    tests, fitted = np.column_stack([foreignness(rates, common), np.zeros(len(rates))]), []
+    for half in (authors % 2 == 0, authors % 2 == 1):  # each half of the authors is tested by the other's regressions
+        fitted.append(_fit_absence(prose[~half], lacks[~half]))
+        tests[half, 1] = absence(prose[half], lacks[half], fitted[-1])
     limits = []
     for rows, weights in bands(sizes, authors):
-        middle, *extremes = np.quantile(tests[rows], [0.5, 0.995, 0.99], 0, weights=weights, method="inverted_cdf")
+        alarms = 0.019 * min(1, (12 / np.average(sizes[rows], weights=weights)) ** 0.4)
+        levels = [0.5, 0.997, 1 - alarms]
+        middle, *extremes = np.quantile(tests[rows], levels, 0, weights=weights, method="inverted_cdf")
         limits.append(middle + (np.diag(extremes) - middle) * (1 + 10 / weights.sum()) + 1e-6)
-    return Familiarity(common, *_gaussian(roots), np.array(limits))
+    return Familiarity(common, np.mean(fitted, axis=0), np.array(limits), int(sizes.max()))

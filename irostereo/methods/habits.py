@@ -50,6 +50,8 @@ class Habits:
 
     vocabulary: Vocabulary
     trees: Trees
+    reliance: Vector  # (columns,) how far each moves a training author's score, on average
+    class_rates: Matrix  # (classes, columns) the mean rates of each class's training authors
 
     @property
     def names(self) -> list[str]:
@@ -77,7 +79,10 @@ def fit_habits(
         rates, rows = np.hstack([marks, sample.means(uses[:, columns])]), training[authors]
         booster = grow(rates[rows], sample.targets[authors[rows]], sample.balance()[authors[rows]], rounds, seed)
         if training.all():
-            return Habits(vocabulary.take(columns), from_booster(booster)), rates
+            trees = from_booster(booster)
+            reliance = np.abs(trees.contributions(rates[whole[:: 1 + len(whole) // 500]])).mean(axis=(0, 1))
+            class_rates = [rates[whole[sample.targets == target]].mean(axis=0) for target in np.unique(sample.targets)]
+            return Habits(vocabulary.take(columns), trees, reliance, np.array(class_rates)), rates
         held_out[~rows] = booster.predict(rates[~rows], raw_score=True, num_threads=1).reshape(-1, sample.heads)
         return None
 

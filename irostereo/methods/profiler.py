@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['STATE_WIDTH', 'MAX_CLASSES', 'Profiler']
 
-# %% ../../nbs/methods/profiler.ipynb #3bb46449
+# %% ../../nbs/methods/profiler.ipynb #5b3a1c02
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +18,13 @@ from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..condensation.subfeeds import Sample, draw_sample
+from ..condensation.subfeeds import Sample, draw_sample, long_posts
 from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..data.errors import InputError
 from ..data.text import HASHTAG, URL, USER, as_series, coded
 from ..data.timing import progress
 from ..encoders.characters import pack
-from ..encoders.marks import MARKS
+from ..encoders.marks import MARKS, UNMASKED
 from .base import FeedClassifier, check_feeds
 from .habits import add_rows, fit_habits
 from .verdicts import fit_judge
@@ -52,6 +52,9 @@ class Profiler(FeedClassifier):
         The most words that the habits score knows. By default, as many as the state has room for.
     twin_share : float
         The share of each feed that is also learned without its mentions, links and hashtags.
+    min_words : int
+        Learn only from posts with so many words, for a corpus in which short posts were dropped from one class alone.
+        Scoring reads every post.
     experts : sequence of {"wording", "habits"}
         The scores that count.
     class_weight : {None, "balanced"}
@@ -67,7 +70,8 @@ class Profiler(FeedClassifier):
         subfeed: float = 20,
         rounds: int = 250,
         words: int | None = None,
-        twin_share: float = 0.25,
+        twin_share: float = 0.08,
+        min_words: int = 0,
         experts: Sequence[str] = ("wording", "habits"),
         class_weight: str | None = None,
         n_jobs: int = -1,
@@ -78,6 +82,7 @@ class Profiler(FeedClassifier):
         self.rounds = rounds
         self.words = words
         self.twin_share = twin_share
+        self.min_words = min_words
         self.experts = experts
         self.class_weight = class_weight
         self.n_jobs = n_jobs
@@ -89,13 +94,15 @@ class Profiler(FeedClassifier):
         return self
 
     def fit_held_out(self, X: Feeds, y: Any) -> tuple[Sample, Matrix, Matrix]:
-        """Fit, and return the training sample with its sub-feeds' held-out scores and rates, for others to build on."""
+        """Fit, and return the training sample with its sub-feeds' held-out scores and rates."""
         self._validate_params()
         feeds, targets = self._check_training(X, y)
         if len(self.classes_) > MAX_CLASSES:
             raise InputError(f"There are {len(self.classes_)} classes; the limit is {MAX_CLASSES}. Are these labels?")
         # A model trained on masked text must mask what it scores. One trained on raw text can learn from hashtags.
         self.hashtag_words_ = not any(as_series(feed).str.contains_any([USER, URL, HASHTAG]).any() for feed in feeds)
+        if self.min_words:
+            feeds = [long_posts(feed, self.min_words) or feed for feed in feeds]
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         sample = draw_sample(feeds, targets, self.twin_share, self.hashtag_words_, seed)
         posts, room = pack(sample.texts), STATE_WIDTH - 1 - sample.heads - len(MARKS)
@@ -104,29 +111,29 @@ class Profiler(FeedClassifier):
             wording = pool.submit(fit_wording, sample, posts, self.penalty, self.subfeed)
             self.habits_, habit_scores, rates = fit_habits(sample, posts, words, self.rounds, seed, pool)
             self.wording_, wording_scores = wording.result()
-        scores = self._chosen(wording_scores, habit_scores)
+        scores = self._chosen(wording_scores, habit_scores, rates)
         self.judge_ = fit_judge(sample, scores, rates, self.habits_.vocabulary.words, self.class_weight)
         return sample, scores, rates
 
     def _validate_params(self) -> None:
         ranges = {"penalty": (1e-9, 1e9), "subfeed": (1, np.inf), "rounds": (1, 1e5), "twin_share": (0, 1)}
-        for name, (low, high) in ranges.items():
+        for name, (low, high) in (ranges | {"min_words": (0, 1000)}).items():
             if not isinstance(value := getattr(self, name), Real) or not low <= float(value) <= high:
                 raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+        if not isinstance(self.rounds, Integral) or not (self.words is None or self.words in range(STATE_WIDTH)):
+            raise InputError(f"rounds must be a whole number, and words None or a whole number under {STATE_WIDTH}.")
         if not self.experts or set(self.experts) - {"wording", "habits"}:
             raise InputError(f'experts must list "wording", "habits" or both, not {self.experts!r}.')
 
-    def _chosen(self, wording: Matrix, habits: Matrix) -> Matrix:
+    def _chosen(self, wording: Matrix, habits: Matrix, rates: Matrix) -> Matrix:
+        wording = wording - (rates[:, [MARKS.index(UNMASKED)]] == 1) * self.wording_.unmasked_shift
         return np.stack([wording * ("wording" in self.experts), habits * ("habits" in self.experts)], axis=1)
 
     def accumulate(self, state: Matrix, posts: Sequence[str] | pl.Series, owners: Vector) -> None:
         """Add each of `posts` to the row of `state` that `owners` names. Blank posts are ignored."""
         texts, owners = as_series(posts), np.asarray(owners, np.int64)
-        if (
-            state.shape[1:] != (self._width(),)
-            or owners.shape != (len(texts),)
-            or ((owners < 0) | (owners >= len(state))).any()
-        ):
+        in_range = ((owners >= 0) & (owners < len(state))).all()
+        if state.shape[1:] != (self._width(),) or owners.shape != (len(texts),) or not in_range:
             raise ValueError("Give a state from `summarise`, and one of its row numbers for each post.")
         for start, end in _batches(texts.str.len_bytes().to_numpy(), _BATCH_BYTES):
             batch = coded(texts[start:end], self.hashtag_words_)
@@ -141,7 +148,7 @@ class Profiler(FeedClassifier):
         return 1 + self.habits_.trees.heads + len(MARKS) + len(self.habits_.vocabulary.words)
 
     def summarise(self, posts: Sequence[str] | pl.Series, owners: Vector, authors: int) -> Matrix:
-        """Return the states of `authors` authors, where `owners` says who wrote each post. Column 0 counts the posts."""
+        """Return the states of `authors` authors, given who wrote each post. Column 0 counts the posts."""
         state = np.zeros((authors, self._width()), np.int64)
         self.accumulate(state, posts, owners)
         return state
@@ -167,12 +174,13 @@ class Profiler(FeedClassifier):
         heads, sizes = self.habits_.trees.heads, state[:, 0]
         means = state[:, 1:] / np.maximum(sizes, 1)[:, None]
         rates = means[:, heads:].astype(np.float32)
-        return self._chosen(means[:, :heads] / _FIXED_POINT, self.habits_.trees.scores(rates)), rates, sizes
+        return self._chosen(means[:, :heads] / _FIXED_POINT, self.habits_.trees.scores(rates), rates), rates, sizes
 
     def verdicts(self, state: Matrix, error_rate: float | None = None) -> tuple[Matrix, Vector]:
-        """Return the class probabilities and the status of each state; see `judge`."""
+        """Return the class probabilities and the status of each state, as `judge` does for feeds."""
         blocks = np.array_split(state, 1 + len(state) // 2048)
-        probabilities, status = zip(*(self.judge_.verdicts(*self.evidence(b), error_rate) for b in blocks), strict=True)
+        found = [self.judge_.verdicts(*self.evidence(block), error_rate) for block in blocks]
+        probabilities, status = zip(*found, strict=True)
         return np.concatenate(probabilities), np.concatenate(status)
 
     def judge(self, X: Feeds, error_rate: float | None = None) -> tuple[Matrix, Vector]:

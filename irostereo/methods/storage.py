@@ -22,7 +22,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
 from ..data.errors import InputError
-from ..data.files import RESOURCES, PathLike, replacing
+from ..data.files import RESOURCES, PathLike, check_destination, replacing
 from .registry import import_class
 
 # %% ../../nbs/methods/storage.ipynb #a58a5e58
@@ -95,8 +95,7 @@ def _describe(value: Any, files: dict[str, bytes]) -> Any:
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted method to the file `path`. An earlier file stays whole until the new one is complete."""
     check_is_fitted(model, "classes_")
-    if Path(path).is_dir() and any(Path(path).iterdir()):
-        raise InputError(f"{path} is a folder that is not empty. A model is one file: choose another name.")
+    check_destination(path, [])
     files: dict[str, bytes] = {}
     manifest = {
         "format": "irostereo model",

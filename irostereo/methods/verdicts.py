@@ -51,4 +51,4 @@ def fit_judge(sample: Sample, scores: Matrix, rates: Matrix, words: list[str], c
     abstention = fit_abstention(
         calibration.probabilities(scores, sizes), sizes, np.where(folds < 0, -1, targets), authors
     )
-    return Judge(calibration, abstention, fit_familiarity(rates, sizes, authors, folds, words))
+    return Judge(calibration, abstention, fit_familiarity(rates, sizes, authors, words))

@@ -62,6 +62,7 @@ class Wording:
     table: Matrix  # (buckets, 1 + heads)
     units: Vector  # what 1 stands for in each column of the table
     intercept: Vector  # (heads,)
+    unmasked_shift: Vector  # (heads,) how far a feed's score moves when its masks are removed
 
     def _norms(self, sums: Matrix) -> Matrix:
         return np.sqrt(np.maximum(sums[:, :1] * self.units[0], 1))
@@ -78,59 +79,86 @@ class Wording:
 
 
 def _idf(buckets: Vector, starts: Vector, bounds: Vector) -> Matrix:
-    """Return the damped IDF of each bucket over the posts of the feeds in `bounds`, as a column."""
+    """Return the damped IDF of each bucket over the posts of the feeds in `bounds`."""
     posts, users = np.zeros(BUCKETS), np.zeros(BUCKETS, np.int32)
     for start, end in zip(starts[bounds[:-1]], starts[bounds[1:]], strict=True):
         own = buckets[start:end].astype(np.intp)
         np.add.at(posts, own, 1.0)
         users[own] += 1
-    return np.where(users >= 3, (1 + np.log((1 + bounds[-1]) / (1 + posts))) ** 0.75, 0).astype(np.float32)[:, None]
+    return np.where(users >= 3, (1 + np.log((1 + bounds[-1]) / (1 + posts))) ** 0.75, 0).astype(np.float32)
 
 
+def _compact(buckets: Vector, idf: Vector) -> Vector:
+    """Renumber `buckets` in place, commonest first, which suits the cache; return each bucket's new number.
+
+    All buckets without a weight become number 0.
+    """
+    used = np.flatnonzero(idf)
+    numbers = np.zeros(BUCKETS, np.uint32)
+    numbers[used[np.argsort(idf[used], kind="stable")]] = 1 + np.arange(len(used))
+    for part in np.array_split(buckets, 1 + len(buckets) // 2**20):
+        part[:] = numbers[part]
+    return numbers
+
+# %% ../../nbs/methods/wording.ipynb #973c7567
 def fit_wording(
-    sample: Sample, posts: Packed, penalty: float, subfeed: float, steps: int = 30
+    sample: Sample, posts: Packed, penalty: float, subfeed: float, steps: int = 25
 ) -> tuple[Wording, Matrix]:
     """Return the model fitted on all authors, and each sub-feed's score from the inner fold that holds it out."""
     buckets, starts = ngram_rows(posts)
-    idf = _idf(buckets, starts, sample.bounds[: len(sample.targets) + 1])
+    bounds, fits = sample.bounds[: len(sample.targets) + 1], sample.fits()
+    bucket_idf, lengths, real = _idf(buckets, starts, bounds), np.diff(bounds), bounds[-1]
+    numbers = _compact(buckets, bucket_idf)
+    idf = np.zeros((numbers.max() + 1, 1), np.float32)
+    idf[numbers, 0] = bucket_idf
+    # Each post has an equal part of its author's weight. With under five folds, the spare lanes repeat the last fit.
+    weights = (sample.balance() / lengths)[:, None] * fits[:, np.minimum(range(LANES), fits.shape[1] - 1)]
+    shares = (weights / (lengths @ weights)).astype(np.float32).repeat(lengths, axis=0)  # (posts, lanes)
+    weights = weights.astype(np.float32).repeat(lengths, axis=0)
 
-    def product(values: Matrix, transposed: bool = False) -> Matrix:
-        out = np.zeros((BUCKETS if transposed else len(posts), LANES), np.float32)
-        values = np.ascontiguousarray(values, np.float32)
-        _multiply(buckets, starts, *((out, values) if transposed else (values, out)), transposed)
-        return out
+    def sums(by_bucket: Matrix, count: int) -> Matrix:
+        _multiply(buckets, starts[: count + 1], by_bucket, by_post := np.zeros((count, LANES), np.float32), False)
+        return by_post
 
-    lengths, fits = np.diff(sample.bounds), sample.fits()
-    authors, inverse_norms = sample.feed_authors.repeat(lengths), np.maximum(product(np.tile(idf**2, LANES)), 1) ** -0.5
-    # A post weighs its author's weight over the length of their whole feed, so a short twin counts for less.
-    weights = (sample.balance() / lengths[: len(fits)])[:, None] * fits[:, np.minimum(range(LANES), fits.shape[1] - 1)]
-    weights = weights.astype(np.float32)[authors]  # (posts, lanes)
+    inverse_norms = np.maximum(sums(np.tile(idf**2, LANES), len(posts)), 1) ** -0.5
 
-    def score(w: Matrix) -> Matrix:
-        return product(w * idf) * inverse_norms
+    def score(w: Matrix, count: int = real) -> Matrix:
+        return sums(w * idf, count) * inverse_norms[:count]
 
     def gradient(errors: Matrix) -> Matrix:
-        return product(errors * weights * inverse_norms, transposed=True) * idf
+        by_post = (errors * weights * inverse_norms[:real]).astype(np.float32)
+        _multiply(buckets, starts[: real + 1], by_bucket := np.zeros((len(idf), LANES), np.float32), by_post, True)
+        return by_bucket * idf
 
     def average(values: Matrix) -> Vector:
-        return np.average(values, axis=0, weights=weights.astype(float)).astype(np.float32)
+        return (shares * values).sum(axis=0, dtype=float)
 
     def normal(w: Matrix) -> Matrix:
         s = score(w)
-        mu = (np.add.reduceat(s, sample.bounds[:-1]) / lengths[:, None].astype(np.float32)).repeat(lengths, axis=0)
-        return gradient(mu - average(s) + (s - mu) / subfeed) + penalty * w
+        mu = (np.add.reduceat(s, bounds[:-1]) / lengths[:, None]).repeat(lengths, axis=0)
+        return gradient(mu - average(s) + (s - mu) / subfeed) + np.float32(penalty) * w
 
-    diagonal = penalty + gradient(inverse_norms) * idf * np.float32(3 / min(subfeed, lengths.mean(), 50))
-    table, intercept, held_out = [idf[:, 0] ** 2], [], []
-    for head in range(sample.heads):
-        y = np.where(sample.targets[authors, None] == (head if sample.heads > 1 else 1), 1, -1) * np.ones_like(weights)
+    diagonal = np.float32(penalty) + gradient(inverse_norms[:real]) * idf * np.float32(
+        3 / min(subfeed, lengths.mean(), 50)
+    )
+    lanes = sample.folds[sample.feed_authors].repeat(np.diff(sample.bounds))
+    table, intercepts, held_out = [bucket_idf**2], [], []
+    for target in range(sample.heads) if sample.heads > 1 else [1]:
+        y = np.where(sample.targets == target, 1, -1).repeat(lengths)[:, None]
         w = conjugate_gradients(normal, gradient(y - average(y)), diagonal, steps)
-        scores = score(w)
-        bias = average(y - scores)
-        table.append(w[:, -1] * idf[:, 0])
-        intercept.append(bias[-1])
-        held_out.append((scores + bias)[np.arange(len(posts)), sample.folds[authors]])
-    columns = np.column_stack(table)
+        scores = score(w, len(posts))
+        bias = average(y - scores[:real])
+        table.append(w[numbers, -1] * bucket_idf)
+        intercepts.append(bias[-1])
+        held_out.append((scores + bias)[np.arange(len(posts)), lanes])
+    columns, means = np.column_stack(table), sample.means(np.column_stack(held_out))
     units = np.maximum(np.abs(columns).max(axis=0), 1e-9).astype(float) / np.iinfo(np.int16).max
-    model = Wording(np.rint(columns / units).astype(np.int16), units, np.array(intercept, float))
-    return model, sample.means(np.column_stack(held_out))
+    integers = np.rint(columns / units).astype(np.int16)
+    return Wording(integers, units, np.array(intercepts), _twin_shift(sample, means)), means
+
+
+def _twin_shift(sample: Sample, scores: Matrix) -> Vector:
+    twins, weights = sample.row_feeds >= len(sample.targets), sample.balance()[sample.row_authors]
+    if not twins.any():
+        return np.zeros(sample.heads)
+    return np.average(scores[twins], 0, weights[twins]) - np.average(scores[~twins], 0, weights[~twins])
