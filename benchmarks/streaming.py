@@ -8,15 +8,13 @@ include the check for repeats. Every command runs in a process of its own.
 
 import argparse
 import multiprocessing
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from processes import IROSTEREO, run
+
 FILES = {"Parquet": "posts.parquet", "zstd JSON Lines": "posts.jsonl.zst", "CSV": "posts.csv"}
-COMMAND = [sys.executable, "-c", "from irostereo.app.cli import main; main()"]
 
 
 def generate(folder: Path, corpus_path: str | None, posts: int, authors: int) -> None:
@@ -52,14 +50,7 @@ def generate(folder: Path, corpus_path: str | None, posts: int, authors: int) ->
 
 def measure(name: str, posts: int, *arguments: object) -> None:
     """Run one command and print its row of the table."""
-    start = time.perf_counter()
-    process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{name} failed")
-    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    cpu = usage.ru_utime + usage.ru_stime
+    seconds, cpu, gigabytes, _ = run(*IROSTEREO, *arguments)
     print(f"| {name} | {posts:,} | {seconds:.1f} | {cpu:.1f} | {posts / seconds:,.0f} | {gigabytes:.2f} |", flush=True)
 
 

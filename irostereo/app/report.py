@@ -80,7 +80,7 @@ def _details(model: Profiler, feed: Feed, found: Explanation, ids: frozenset[str
     others = np.delete(typical, found.target, axis=0).mean(axis=0)
     across = np.log(found.counts) / max(np.log(len(feed)), 1e-9)
     return {
-        "wording": found.posts.sum(),
+        "wording": found.wording,
         "habits_total": found.habits.sum(),
         "sides": [
             [(found.posts[at], _shown_post(model, feed[at], found.target, ids)) for at in side]

@@ -138,7 +138,7 @@ def _build(node: Any, archive: zipfile.ZipFile, trust: frozenset[str]) -> Any:
             if not target.startswith("irostereo.") and target not in trust:
                 raise InputError(f"it needs the class {target}. If that code is yours, pass --trust {target}")
             kind = import_class(target)
-            if not (dataclasses.is_dataclass(kind) or issubclass(kind, BaseEstimator)):
+            if not isinstance(kind, type) or not (dataclasses.is_dataclass(kind) or issubclass(kind, BaseEstimator)):
                 raise TypeError(f"{target} is no part of a model")
             built = kind(**_build(parameters, archive, trust))
             vars(built).update(_build(state, archive, trust))

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+LIGHT := .venv-demo/bin
+FULL := .venv/bin
+
+.PHONY: demo test lab export model site
+
+demo: $(LIGHT)/.installed
+	$(LIGHT)/irostereo demo
+
+# Two processes of one thread each finish sooner than one process of two.
+test: export OMP_NUM_THREADS = 1
+test: export PATH := $(CURDIR)/$(FULL):$(PATH)
+test: $(FULL)/.installed
+	$(FULL)/ruff check .
+	$(FULL)/ruff format --check benchmarks tests
+	$(FULL)/mypy
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && IROSTEREO_CACHE=$$cache $(FULL)/nbdev_test --n_workers 2
+	$(FULL)/pytest -q -n 2 --dist loadfile
+
+lab: $(FULL)/.installed
+	$(FULL)/jupyter lab nbs/index.ipynb
+
+export: $(FULL)/.installed
+	$(FULL)/nbdev_export
+	$(FULL)/nbdev_clean
+
+model: $(LIGHT)/.installed
+	$(LIGHT)/irostereo train $(or $(IROSTEREO_DATA),corpora)/pan22-train/en --set min_words=7 --out irostereo/resources/pan22.irostereo
+
+# Without Quarto, nbdev would start an installer under sudo.
+site: export PATH := $(CURDIR)/$(FULL):$(PATH)
+site: $(FULL)/.installed
+	@command -v quarto > /dev/null || { echo "The site needs Quarto: https://quarto.org" >&2; exit 1; }
+	$(FULL)/nbdev_docs
+
+$(LIGHT)/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	$(LIGHT)/pip install --quiet --editable .
+	touch $@
+
+$(FULL)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(FULL)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[papers,cluster,dev]"
+	touch $@

@@ -1,0 +1,153 @@
+"""The commands, as a user runs them."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import pytest
+
+import irostereo
+from irostereo.app.cli import main
+from irostereo.data.demo import DEMO
+from irostereo.methods.registry import METHODS
+
+OWN_METHOD = """
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.linear_model import LogisticRegression
+from irostereo import FeedClassifier
+
+class Words(FeedClassifier):
+    def fit(self, X, y):
+        feeds, targets = self._check_training(X, y)
+        self.model_ = LogisticRegression().fit(self.vectors(feeds), targets)
+        return self
+    def vectors(self, X):
+        return HashingVectorizer(n_features=512).transform(map(" ".join, X))
+    def predict_proba(self, X):
+        return self.model_.predict_proba(self.vectors(X))
+"""
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([*map(str, arguments)])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def write_pan(folder, corpus):
+    folder.mkdir(parents=True)
+    for author, feed in zip(corpus.ids, corpus.feeds, strict=True):
+        documents = "".join(f"<document>{escape(post)}</document>" for post in feed)
+        (folder / f"{author}.xml").write_text(f'<author lang="en"><documents>{documents}</documents></author>', "utf-8")
+    (folder / "truth.txt").write_text("".join(map("{}:::{}\n".format, corpus.ids, corpus.labels)))
+    return folder
+
+
+def test_demo_prints_both_classes_and_writes_the_report(run):
+    status, out, _ = run("demo")
+    assert status == 0
+    assert {line.split()[1] for line in out.splitlines()[1:]} >= {"I", "NI"}
+    assert "demo_dry_commuter" in Path("irostereo-report.html").read_text("utf-8")
+
+
+def test_train_predict_evaluate_and_explain(run, demo):
+    training, test = write_pan(Path("a/en"), demo.take(range(22))), write_pan(Path("b/en"), demo.take(range(22, 32)))
+    (training / "unlabelled.xml").write_text("<author><documents><document>hello</document></documents></author>")
+    status, _, err = run("train", training, "--out", "model", "--set", "rounds=30", "--seed", "3")
+    assert status == 0 and "Left out 1 of 23" in err
+    assert (irostereo.load("model").rounds, irostereo.load("model").random_state) == (30, 3)
+
+    rows = list(csv.DictReader(io.StringIO(run("predict", test, "--model", "model")[1])))
+    assert list(rows[0]) == ["author", "label", "confidence", "posts", "status", "p_I", "p_NI"]
+    truth = dict(zip(demo.ids, demo.labels, strict=True))
+    right = sum((float(row["p_I"]) > 0.5) == (truth[row["author"]] == "I") for row in rows) / len(rows)
+    saved = json.loads(run("evaluate", test, "--model", "model", "--json")[1])
+    refitted = json.loads(run("evaluate", training, "--test", test, "--set", "rounds=30", "--seed", "3", "--json")[1])
+    assert right == saved[0]["accuracy"] >= 0.8
+    assert saved[0]["log_loss"] == pytest.approx(refitted[0]["log_loss"])
+
+    assert run("predict", test, "--model", "model", "--format", "pan", "--out", "answers")[0] == 0
+    assert len(list(Path("answers/en").iterdir())) == 10
+    assert run("explain", test, "--model", "model", "--out", "r.html", "--author", demo.ids[22])[0] == 0
+    assert demo.ids[23] not in Path("r.html").read_text("utf-8")
+
+
+def test_evaluate_compares_methods(run):
+    status, out, _ = run(
+        "evaluate", DEMO, "--method", "ldse", "char-svm", "--folds", "2", "--set", "longest=2", "--json"
+    )
+    ldse, svm = json.loads(out)
+    assert status == 0 and (ldse["method"], svm["method"]) == ("ldse", "char-svm")
+    assert svm["log_loss"] is svm["ece"] is None and ldse["log_loss"] > 0
+    assert ldse["intervals"]["accuracy"][0] < ldse["accuracy"] <= ldse["intervals"]["accuracy"][1]
+    assert [ldse["p_against_best"], svm["p_against_best"]].count(None) == 1
+
+
+def test_a_method_of_ones_own_is_opened_only_on_trust(run):
+    Path("own_words.py").write_text(OWN_METHOD)
+    assert run("train", DEMO, "--method", "own_words:Words", "--out", "model")[0] == 0
+    status, _, err = run("predict", DEMO, "--model", "model")
+    assert status == 2 and "--trust own_words:Words" in err
+    assert run("predict", DEMO, "--model", "model", "--trust", "own_words:Words")[1].count(",ok,") == 32
+
+
+def test_methods_lists_the_registry(run):
+    assert [line.split()[0] for line in run("methods")[1].splitlines()] == list(METHODS)
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("predict nowhere.csv", ["nowhere.csv"]),
+        ("predict broken", ["a.xml", "line"]),
+        ("predict good --model nowhere", ["nowhere", "no model"]),
+        ("predict good --model one.csv", ["one.csv", "not a model"]),
+        ("predict good --error-rate 5", ["between 0 and 1"]),
+        ("predict one.csv --out one.csv", ["one.csv", "overwrite"]),
+        ("train one.csv --out model", ["one.csv", "two classes"]),
+        ("train good --out good/truth.txt", ["truth.txt", "overwrite"]),
+        ("train good --out broken", ["broken", "not empty"]),
+        ("train good --out model --labels ghost.txt", ["ghost"]),
+        ("train good --out model --method defualt", ["defualt", "default"]),
+        ("train good --out model --set rouns=3", ["rouns", "rounds"]),
+        ("train good --out model --set rounds=many", ["rounds=many"]),
+        ("train good --out model --method char-svm --set C=-1", ["'C'"]),
+        ("train unlabelled.csv --out model", ["unlabelled.csv", "--label"]),
+        ("evaluate good", ["good", "Too few authors", "--folds 3"]),
+        ("evaluate good --model model --method ldse", ["--model", "--method"]),
+        ("evaluate one.csv --model model", ["one.csv", "classes"]),
+        ("explain good --out r.html --author nobody", ["nobody"]),
+    ],
+)
+def test_a_mistake_is_one_message_and_leaves_the_model_whole(run, demo, command, words):
+    write_pan(Path("good"), demo.take(range(6)))
+    Path("broken").mkdir()
+    Path("broken/a.xml").write_text("<author><documents><document>cut off")
+    Path("one.csv").write_text("author,text,label\na,hi,x\nb,ho,x\n")
+    Path("unlabelled.csv").write_text("author,text\na,hi\n")
+    Path("ghost.txt").write_text("ghost:::I\n")
+    irostereo.save(irostereo.load(), "model")
+    before = {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+    status, out, err = run(*command.split())
+    assert (status, out) == (2, "")
+    assert all(word in err.splitlines()[-1] for word in words), err
+    assert before == {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], {"numpy", "polars"}), (["predict", str(DEMO)], {"torch", "lightgbm", "matplotlib", "skops", "dask"})],
+)
+def test_heavy_imports_wait_until_they_are_needed(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "irostereo", *arguments]
+    trace = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert not {line.split()[-1] for line in trace.splitlines() if line} & unwanted
