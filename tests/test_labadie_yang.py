@@ -12,6 +12,7 @@ from torch_geometric.nn import GATv2Conv
 import irostereo
 from irostereo.data.errors import InputError
 from irostereo.encoders import cache
+from irostereo.encoders.training import inner_split
 from irostereo.graph.networks import SharingNetwork, needed_messages
 from irostereo.graph.prototypes import feed_graph
 from irostereo.methods import feed_network
@@ -82,6 +83,22 @@ def test_an_inner_split_chooses_the_epoch(demo):
     model = irostereo.method("yang", "smoke", validation_share=0.25, epochs=4).fit(demo.feeds, demo.labels)
     (kept,) = [epoch for epoch in model.history_ if epoch["kept"]]
     assert kept["val_loss"] == min(epoch["val_loss"] for epoch in model.history_)
+
+
+def test_the_warm_up_sees_no_author_who_chooses_the_epoch(small, monkeypatch):
+    seen, fit_network = [], feed_network.fit_network
+
+    def spy(build, samples, *args, **kwargs):
+        seen.append([sample.tolist() for sample in samples])
+        return fit_network(build, samples, *args, **kwargs)
+
+    monkeypatch.setattr(feed_network, "fit_network", spy)
+    with cache.disabled():
+        irostereo.method("yang", "smoke", validation_share=0.4).fit(*small)
+    runs, feeds = seen
+    fitted, held = inner_split(np.array(small[1]), 0.4)
+    assert len(held) and max(map(len, runs)) <= 128
+    assert np.concatenate(runs).tolist() == [word for row in fitted for word in feeds[row]]
 
 
 def test_yang_keeps_no_word_of_two_authors_and_reads_no_further_than_its_limit(small):
