@@ -162,8 +162,11 @@ class Run:
         named = json.dumps(
             {key: value for key, value in settings.items() if key not in ("needs", "method_needs", "records")}
         )
-        models = {name for name in _HUB_MODEL.findall(named) if not Path(name).exists()}
+        models = {name for name in _HUB_MODEL.findall(named) if not (Path(name).exists() or self._is_data(name))}
         self.record["models"] = sorted({*self.record["models"], *models})
+
+    def _is_data(self, name: str) -> bool:
+        return self.data_dir is not None and Path(self.data_dir, name).exists()
 
     def __repr__(self) -> str:
         corpus = "the model-written demo corpus" if self.is_demo else f"corpus {self.record['corpus']['fingerprint']}"
