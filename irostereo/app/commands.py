@@ -104,7 +104,8 @@ def explain(options: Namespace) -> None:
     from irostereo.methods.storage import load
 
     model = load(options.model, options.trust) if options.model else None
-    corpus = read(options.inputs, **_reading(options) | {"labels": options.labels or False})
+    options.labels = options.labels or False  # labels that come with the posts play no part
+    corpus = read(options.inputs, **_reading(options))
     with _about(options.inputs):
         how = {"authors": options.author, "anonymise": options.anonymise, "error_rate": options.error_rate}
         page = report.explain(corpus, model, **how)

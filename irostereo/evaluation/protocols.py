@@ -192,4 +192,4 @@ def evaluate(
     both = Corpus(corpus.ids + test.ids, corpus.feeds + test.feeds, labels)
     split = np.arange(len(corpus)), len(corpus) + np.arange(len(test))
     found = cross_validate(estimator, both, [split], name, mapper=mapper)[0]
-    return Evaluation(**vars(found) | {"rows": np.arange(len(test))})
+    return Evaluation(**vars(found) | {"rows": np.arange(len(test))})  # type: ignore[arg-type]

@@ -16,7 +16,8 @@ from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..data.text import coded, normalise
 from ..encoders.characters import pack
 from ..encoders.marks import MARKS, count_marks
-from ..encoders.sentence import MINILM, SentenceEncoder
+from ..encoders.pretrained import MINILM
+from ..encoders.sentence import SentenceEncoder
 from .attention import attend, fit_attention, post_outputs
 from .base import FeedClassifier, check_feeds
 from .habits import add_rows

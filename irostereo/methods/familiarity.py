@@ -67,7 +67,7 @@ class Familiarity:
         """Return which feeds fail either test."""
         prose, lacks = _prose(rates, np.minimum(sizes, self.longest)), rates[:, : len(PATTERNS)] == 0
         tests = np.column_stack([foreignness(rates, self.common), absence(prose, lacks, self.weights)])
-        return (tests > self.limits[band_of(sizes)]).any(axis=1)
+        return (tests > self.limits[band_of(sizes)]).any(axis=1)  # type: ignore[return-value]
 
 
 def fit_familiarity(rates: Matrix, sizes: Vector, authors: Vector, words: list[str]) -> Familiarity:

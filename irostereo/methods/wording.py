@@ -114,7 +114,7 @@ def fit_wording(
     # Each post has an equal part of its author's weight. With under five folds, the spare lanes repeat the last fit.
     weights = (sample.balance() / lengths)[:, None] * fits[:, np.minimum(range(LANES), fits.shape[1] - 1)]
     shares = (weights / (lengths @ weights)).astype(np.float32).repeat(lengths, axis=0)  # (posts, lanes)
-    weights = weights.astype(np.float32).repeat(lengths, axis=0)
+    weights = weights.astype(np.float32).repeat(lengths, axis=0)  # type: ignore[assignment]
 
     def sums(by_bucket: Matrix, count: int) -> Matrix:
         _multiply(buckets, starts[: count + 1], by_bucket, by_post := np.zeros((count, LANES), np.float32), False)
