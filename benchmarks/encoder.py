@@ -98,7 +98,7 @@ def whole(corpus: Corpus, clock: Clock) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", nargs="?", default=Path(os.environ.get("IROSTEREO_DATA", "."), "pan22-train", "en"))
-    parser.add_argument("--posts", type=int, default=1500, help="the size of the sample")
+    parser.add_argument("--posts", type=int, default=2000, help="the size of the sample")
     parser.add_argument("--whole", action="store_true", help="encode every post; takes minutes")
     parser.add_argument("--cpu-time", action="store_true", help="count processor seconds, for a busy machine")
     arguments = parser.parse_args()
