@@ -18,7 +18,7 @@ from sklearn.base import clone
 
 from ..data.corpus import Corpus, Feed, Matrix, Vector
 from ..data.text import coded, normalise
-from ..encoders.characters import pack
+from ..encoders.characters import Packed, pack
 from ..encoders.ngrams import ngram_sums
 from ..evaluation.protocols import splits
 from ..methods.profiler import Profiler
@@ -60,9 +60,13 @@ class Piece(NamedTuple):
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+?|\w+(?:['’]\w+)*|[\x00-\x7f]|[^\w\x00-\x7f]+")
 
 
-def pieces(model: Profiler, post: str, target: int) -> list[list[Piece]]:
-    """Split a post at its spaces, and each chunk into words; the spaces are chunks too."""
-    packed, weights = pack(coded([post], model.hashtag_words_)), direction(model, target)
+def pieces(model: Profiler, posts: Feed, target: int) -> list[list[list[Piece]]]:
+    """Split each post at its spaces, and each chunk into words; the spaces are chunks too."""
+    texts, weights = coded(posts, model.hashtag_words_), direction(model, target)
+    return [_chunks(model, post, pack(texts[at : at + 1]), weights) for at, post in enumerate(posts)]
+
+
+def _chunks(model: Profiler, post: str, packed: Packed, weights: Vector) -> list[list[Piece]]:
     shares = np.sum([weight * model.wording_.shares(packed, head) for head, weight in enumerate(weights)], axis=0)
     read, written = re.split(r"(\s+)", packed.text[1:-1]), re.split(r"(\s+)", html.unescape(post).strip())
     if len(written) != len(read):

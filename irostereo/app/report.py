@@ -55,9 +55,8 @@ def _hidden(chunk: list[Piece], ids: frozenset[str]) -> list[Piece]:
     return chunk
 
 
-def _shown_post(model: Profiler, post: str, target: int, ids: frozenset[str] | None) -> list[tuple[str, str]]:
+def _shown_post(chunks: list[list[Piece]], ids: frozenset[str] | None) -> list[tuple[str, str]]:
     """Return a post as (text, style) runs, in which its most telling words have a style."""
-    chunks = pieces(model, post, target)
     kept = chunks[:MAX_CHUNKS] if ids is None else [_hidden(chunk, ids) for chunk in chunks[:MAX_CHUNKS]]
     words = [piece for chunk in kept for piece in chunk][: 2 * MAX_CHUNKS]
     strongest = max((abs(piece.share) for piece in words if piece.text.strip()), default=0) or 1
@@ -79,13 +78,13 @@ def _details(model: Profiler, feed: Feed, found: Explanation, ids: frozenset[str
     names, typical = model.habits_.names, model.habits_.class_rates
     others = np.delete(typical, found.target, axis=0).mean(axis=0)
     across = np.log(found.counts) / max(np.log(len(feed)), 1e-9)
+    sides = _strongest(found.posts, POSTS_EACH_WAY)
+    shown = [*sides[0], *sides[1]]
+    chunks = dict(zip(shown, pieces(model, [feed[at] for at in shown], found.target), strict=True))
     return {
         "wording": found.wording,
         "habits_total": found.habits.sum(),
-        "sides": [
-            [(found.posts[at], _shown_post(model, feed[at], found.target, ids)) for at in side]
-            for side in _strongest(found.posts, POSTS_EACH_WAY)
-        ],
+        "sides": [[(found.posts[at], _shown_post(chunks[at], ids)) for at in side] for side in sides],
         "habits": [
             (names[at], found.habits[at], found.rates[at], typical[found.target, at], others[at])
             for at in np.argsort(-np.abs(found.habits))[:5]

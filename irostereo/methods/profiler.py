@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['STATE_WIDTH', 'MAX_CLASSES', 'Profiler']
 
-# %% ../../nbs/methods/profiler.ipynb #5b3a1c02
-from collections.abc import Sequence
+# %% ../../nbs/methods/profiler.ipynb #9da502fc
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral, Real
@@ -164,10 +164,16 @@ class Profiler(FeedClassifier):
             return rows[0], self.summarise(posts[start : start + 4096], rows - rows[0], rows[-1] - rows[0] + 1)
 
         starts = range(0, len(posts), 4096)
-        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
-            for first, rows in progress(pool.map(part, starts), "Scoring", len(starts), "batch"):
-                state[first : first + len(rows)] += rows
+        for first, rows in progress(self._map(part, starts), "Scoring", len(starts), "batch"):
+            state[first : first + len(rows)] += rows
         return state
+
+    def _map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        if len(items) < 2:
+            yield from map(function, items)
+            return
+        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
+            yield from pool.map(function, items)
 
     def evidence(self, state: Matrix) -> tuple[Matrix, Matrix, Vector]:
         """Return the (authors, experts, heads) scores, the rates of marks and words, and the numbers of posts."""
@@ -178,9 +184,11 @@ class Profiler(FeedClassifier):
 
     def verdicts(self, state: Matrix, error_rate: float | None = None) -> tuple[Matrix, Vector]:
         """Return the class probabilities and the status of each state, as `judge` does for feeds."""
-        blocks = np.array_split(state, 1 + len(state) // 2048)
-        found = [self.judge_.verdicts(*self.evidence(block), error_rate) for block in blocks]
-        probabilities, status = zip(*found, strict=True)
+
+        def part(block: Matrix) -> tuple[Matrix, Vector]:
+            return self.judge_.verdicts(*self.evidence(block), error_rate)
+
+        probabilities, status = zip(*self._map(part, np.array_split(state, 1 + len(state) // 512)), strict=True)
         return np.concatenate(probabilities), np.concatenate(status)
 
     def judge(self, X: Feeds, error_rate: float | None = None) -> tuple[Matrix, Vector]:

@@ -16,12 +16,19 @@ from ..data.corpus import Matrix, Vector
 
 # %% ../../nbs/methods/trees.ipynb #edfa2d86
 @njit(cache=True, nogil=True)
-def _descend(rows: Matrix, root: int, features: Vector, thresholds: Vector, children: Vector, nodes: Vector) -> None:
-    for row in range(len(rows)):
-        node = root
-        while children[node]:
-            node = children[node] + (rows[row, features[node]] > thresholds[node])
-        nodes[row] = node
+def _descend(rows: Matrix, count: int, nodes: tuple[Vector, ...], scores: Matrix, credits: Matrix) -> None:
+    """Add each tree's leaf to `scores`, and each step on the way there to `credits` unless that is empty."""
+    features, thresholds, children, values = nodes
+    for tree in range(count):
+        head = tree % scores.shape[1]
+        for row in range(len(rows)):
+            node = np.uint32(tree)
+            while children[node]:
+                parent, feature = node, np.uint32(features[node])
+                node = np.uint32(children[node] + (rows[row, feature] > thresholds[node]))
+                if len(credits):
+                    credits[row, head, feature] += values[node] - values[parent]
+            scores[row, head] += values[node]
 
 
 @dataclass(frozen=True)
@@ -35,29 +42,18 @@ class Trees:
     children: Vector  # the first child; 0 for a leaf
     values: Vector
 
-    def _leaves(self, rows: Matrix, tree: int) -> Vector:
-        nodes = np.empty(len(rows), np.int64)
-        _descend(rows, tree, self.features, self.thresholds, self.children, nodes)
-        return nodes
+    def _walk(self, rows: Matrix, credited: int) -> tuple[Matrix, Matrix]:
+        scores, credits = np.zeros((len(rows), self.heads)), np.zeros((credited, self.heads, rows.shape[1]))
+        _descend(rows, self.count, (self.features, self.thresholds, self.children, self.values), scores, credits)
+        return scores, credits
 
     def scores(self, rows: Matrix) -> Matrix:
         """Return the (rows, heads) sums of the trees."""
-        scores = np.zeros((len(rows), self.heads))
-        for tree in range(self.count):
-            scores[:, tree % self.heads] += self.values[self._leaves(rows, tree)]
-        return scores
+        return self._walk(rows, 0)[0]
 
     def contributions(self, rows: Matrix) -> Matrix:
         """Return a (rows, heads, features) array that adds up to the scores, less the trees' mean."""
-        credits = np.zeros((len(rows), self.heads, rows.shape[1]))
-        for tree in range(self.count):
-            walking, nodes = np.arange(len(rows)), np.full(len(rows), tree)
-            while (inner := self.children[nodes] > 0).any():
-                walking, parents = walking[inner], nodes[inner]
-                features = self.features[parents]
-                nodes = self.children[parents] + (rows[walking, features] > self.thresholds[parents])
-                credits[walking, tree % self.heads, features] += self.values[nodes] - self.values[parents]
-        return credits
+        return self._walk(rows, len(rows))[1]
 
 
 def from_booster(booster: Any) -> Trees:
