@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/app/main.ipynb #a88ebd0d
-import sys
+# %% ../nbs/app/main.ipynb #46ca1495
+from .app.cli import run
 
-from .app.cli import main
-
-# %% ../nbs/app/main.ipynb #1f9a77b1
+# %% ../nbs/app/main.ipynb #834bede1
 #| eval: false
 if __name__ == "__main__" and __package__:
-    sys.exit(main())
+    run()

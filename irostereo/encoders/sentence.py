@@ -16,10 +16,10 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator
 
-from ..data.corpus import Matrix
+from ..data.corpus import Matrix, Vector
 from ..data.errors import InputError
 from .cache import disabled, per_post
-from .hardware import device, fastest_precision
+from .hardware import device, fastest_precision, side_by_side
 from .pretrained import MINILM, equal_length_batches, load_pretrained, revision_of
 
 # %% ../../nbs/encoders/sentence.ipynb #a011ea8c
@@ -42,7 +42,12 @@ def _embed(model: Any, posts: list[str]) -> Matrix:
         return model.encode(posts, show_progress_bar=False)
     tokens = model.tokenizer(posts, truncation=True, max_length=model.max_seq_length)["input_ids"]
     batches = list(equal_length_batches(np.array([len(ids) for ids in tokens])))
-    parts = [model.encode([posts[r] for r in rows], batch_size=len(rows), show_progress_bar=False) for rows in batches]
+
+    def encode(rows: Vector) -> Matrix:
+        return model.encode([posts[row] for row in rows], batch_size=len(rows), show_progress_bar=False)
+
+    # The first batch runs alone: it sets the tokeniser's padding, which the others then only read.
+    parts = [encode(batches[0]), *side_by_side(encode, batches[1:])]
     return np.concatenate(parts)[np.concatenate(batches).argsort()]
 
 # %% ../../nbs/encoders/sentence.ipynb #382af421
