@@ -27,11 +27,13 @@ export: $(FULL)/.installed
 model: $(LIGHT)/.installed
 	$(LIGHT)/irostereo train $(or $(IROSTEREO_DATA),corpora)/pan22-train/en --set min_words=7 --out irostereo/resources/pan22.irostereo
 
-# Without Quarto, nbdev would start an installer under sudo.
+# Without Quarto, nbdev would start an installer under sudo. nbdev_docs would overwrite the README.
 site: export PATH := $(CURDIR)/$(FULL):$(PATH)
 site: $(FULL)/.installed
 	@command -v quarto > /dev/null || { echo "The site needs Quarto: https://quarto.org" >&2; exit 1; }
-	$(FULL)/nbdev_docs
+	$(FULL)/nbdev_proc_nbs
+	quarto render _proc
+	rm -rf _docs && mv _proc/_docs _docs
 
 $(LIGHT)/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
