@@ -131,6 +131,11 @@ def test_the_smallest_corpora(feeds, labels):
     assert model.predict_proba([]).shape == (0, len(set(labels)))
 
 
+def test_one_author_a_class_gives_no_confidence(demo):
+    model = Profiler().fit(demo.feeds[4:6], demo.labels[4:6])
+    assert model.predict_proba(demo.feeds[6:]).max() < 0.8
+
+
 def test_a_model_of_raw_text_learns_hashtags_and_one_of_masked_text_does_not():
     feeds, labels = [[f"so {n} #{tag}" for n in range(6)] for tag in ["cats", "dogs"] * 6], ["cat", "dog"] * 6
     assert Profiler(rounds=20).fit(feeds, labels).predict([["ah #cats"], ["ah #dogs"]]).tolist() == ["cat", "dog"]

@@ -83,6 +83,11 @@ def test_a_large_input_gives_a_small_page_that_says_so(demo):
     assert len(irostereo.explain(Corpus(["one"], [["word " * 20_000, "x" * 50_000]])).html) < 40_000
 
 
+def test_a_file_can_be_explained_as_it_is(tmp_path):
+    (tmp_path / "posts.csv").write_text("author,text\nsomeone_dry,Oh great\n")
+    assert "someone_dry" in irostereo.explain(tmp_path / "posts.csv").html
+
+
 def test_three_classes_and_other_methods(demo):
     labels = ["<i>", "b", "c", "d"] * 8
     assert "<i>" not in irostereo.explain(demo.take([0]), irostereo.Profiler(rounds=5).fit(demo.feeds, labels)).html

@@ -22,6 +22,7 @@ from .explanation import Explanation, Piece, explain_feed, pieces, telling_words
 from ..data.corpus import Corpus, Feed, Vector
 from ..data.errors import InputError
 from ..data.files import RESOURCES, PathLike, replacing
+from ..data.reading import read
 from ..data.timing import progress
 from ..methods.base import check_feeds
 from ..methods.profiler import Profiler
@@ -103,7 +104,7 @@ def _spread(rows: Vector, count: int) -> Vector:
 
 
 def explain(
-    corpus: Corpus,
+    corpus: Any,
     model: Any = None,
     *,
     authors: Sequence[str] | None = None,
@@ -114,6 +115,7 @@ def explain(
 
     Parameters
     ----------
+    corpus : Corpus, or anything that `irostereo.read` takes
     model : fitted `default` or `best` method, optional
         By default the packaged model.
     authors : list of str, optional
@@ -127,6 +129,7 @@ def explain(
     profiler = getattr(model, "profiler_", model)
     if not isinstance(profiler, Profiler):
         raise InputError(f"{type(model).__name__} gives no explanations. Train with the method default or best.")
+    corpus = corpus if isinstance(corpus, Corpus) else read(corpus, labels=False)
     ids = frozenset(author.casefold() for author in corpus.ids) if anonymise else None
     if authors is not None:
         places = {author: row for row, author in enumerate(corpus.ids)}

@@ -5,19 +5,21 @@
 # %% auto #0
 __all__ = ['check_feeds', 'FeedClassifier']
 
-# %% ../../nbs/methods/base.ipynb #517385ed
+# %% ../../nbs/methods/base.ipynb #365fcad2
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from ..data.corpus import Feeds, Vector
+from ..data.corpus import Corpus, Feeds, Vector
 from ..data.errors import InputError
 
 # %% ../../nbs/methods/base.ipynb #f7c745a6
 def check_feeds(feeds: Feeds) -> list[list[str]]:
     """Return `feeds` as lists without blank posts, or raise an `InputError` that says what is wrong."""
+    if isinstance(feeds, Corpus):
+        raise InputError("A method takes feeds, not a corpus. Give `corpus.feeds`.")
     checked = []
     for row, feed in enumerate(feeds):
         if isinstance(feed, str | bytes):

@@ -42,7 +42,8 @@ class Calibration:
 def fit_calibration(scores: Matrix, sizes: Vector, targets: Vector, weights: Vector, prior: Vector) -> Calibration:
     """Fit to held-out (sub-feeds, experts, heads) `scores`; `weights` add up to about one an author."""
     experts, rows = scores.shape[1], np.arange(len(targets))
-    spreads = np.sqrt(np.mean(scores**2, axis=(0, 2))) + 1e-9
+    spreads = np.sqrt(np.mean(scores**2, axis=(0, 2)))
+    spreads = np.where(spreads > 0, spreads + 1e-9, np.inf)  # an expert with no held-out score gets no say
     # In order: overall scale, log lapse, each expert's trust, each log half, each class's extra bias.
     start = np.r_[2.0, np.log(0.02), np.zeros(experts), np.full(experts, np.log(2)), np.zeros(len(prior))]
     leeway = np.r_[4.0, 1.0, np.full(experts, 0.15), np.full(experts, 1.0), np.full(len(prior), 0.15)]
