@@ -8,7 +8,6 @@ __all__ = ['FORMATS', 'as_csv', 'as_table', 'check_output', 'write']
 # %% ../../nbs/app/outputs.ipynb #07ebf950
 import hashlib
 import logging
-import os
 import re
 import sys
 from collections.abc import Iterable
@@ -20,7 +19,7 @@ from xml.etree import ElementTree
 import polars as pl
 
 from ..data.errors import InputError
-from ..data.files import PathLike, refuse_overlap, replacing
+from ..data.files import PathLike, refuse_overlap, refuse_unwritable, replacing
 
 FORMATS = ("csv", "jsonl", "pan")
 
@@ -102,11 +101,10 @@ def check_output(out: PathLike | None, format: str | None = None, inputs: Iterab
                 raise InputError(f"{out}: exists and is not an earlier PAN output. Choose a new or empty folder.")
         elif path.is_dir():
             raise InputError(f"{out}: is a folder. Give --out a file name, or add --format pan.")
-        home = next(parent for parent in path.parents if parent.exists())
+        if not _is_device(out):
+            refuse_unwritable(out, "Choose another --out.")
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another --out.") from None
-    if not _is_device(out) and not (home.is_dir() and os.access(home, os.W_OK)):
-        raise InputError(f"{out}: cannot be written, as {home} is not a writable folder. Choose another --out.")
 
 
 def _is_device(out: PathLike) -> bool:

@@ -35,7 +35,7 @@ def _check_error_rate(model: Any, error_rate: float | None) -> None:
         return
     if not 0 < error_rate < 1:
         raise InputError(f"--error-rate must lie between 0 and 1, such as 0.05, not {error_rate}.")
-    if not hasattr(model, "verdicts") and not hasattr(model, "judge"):
+    if not hasattr(model, "judge"):
         raise InputError(
             f"{type(model).__name__} cannot keep to an --error-rate. Train with the method default or best."
         )
@@ -53,10 +53,6 @@ def verdicts(model: Any, feeds: Feeds, error_rate: float | None = None) -> Verdi
     with cache.disabled():
         if hasattr(model, "judge"):
             return _likeliest(*model.judge(feeds, error_rate))
-        if hasattr(model, "verdicts"):
-            owners = np.repeat(np.arange(len(feeds)), [len(feed) for feed in feeds])
-            state = model.summarise([post for feed in feeds for post in feed], owners, len(feeds))
-            return _likeliest(*model.verdicts(state, error_rate))
         # A user's own estimator need not cope with an empty feed, so it is shown none.
         posted = np.array([any(map(str.strip, feed)) for feed in feeds], dtype=bool)
         shown = [feed for feed, kept in zip(feeds, posted, strict=True) if kept]

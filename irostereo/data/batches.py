@@ -17,6 +17,7 @@ import polars as pl
 
 from .corpus import Vector
 from .errors import InputError
+from .text import as_series
 
 # %% ../../nbs/data/batches.ipynb #bc893fef
 Row = tuple[str | None, str | None, str | None, str | None]
@@ -73,13 +74,6 @@ BATCH_POSTS, BATCH_CHARACTERS = 50_000, 16_000_000
 POST_LIMIT = 1_000_000  # characters
 
 
-def _column(values: list[str | None]) -> pl.Series:
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except UnicodeEncodeError:  # half an emoji, which JSON can spell and UTF-8 cannot
-        return pl.Series([value and value.encode(errors="replace").decode() for value in values], dtype=pl.String)
-
-
 def frames(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
     """Gather `rows` into frames with the columns `FIELDS`."""
     rows = iter(rows)
@@ -93,7 +87,7 @@ def frames(rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
                 break
         if not cells:
             return
-        yield pl.DataFrame({name: _column(cells[at :: len(FIELDS)]) for at, name in enumerate(FIELDS)})
+        yield pl.DataFrame({name: as_series(cells[at :: len(FIELDS)]) for at, name in enumerate(FIELDS)})
 
 # %% ../../nbs/data/batches.ipynb #f5641a6c
 NOBODY = ["[deleted]", "AutoModerator"]

@@ -9,7 +9,7 @@ __all__ = ['forum_feeds']
 import polars as pl
 
 from .files import PathLike
-from .post_sets import post_set_path
+from .post_sets import FORUM_POSTS, post_set_path
 
 # %% ../../nbs/data/forum.ipynb #58270d65
 def forum_feeds(data_dir: PathLike | None = None, demo: bool = False) -> list[list[str]]:
@@ -17,4 +17,4 @@ def forum_feeds(data_dir: PathLike | None = None, demo: bool = False) -> list[li
     users = pl.read_csv(
         post_set_path("personality", data_dir, demo), columns=["posts"], infer_schema=False
     ).drop_nulls()
-    return users["posts"].str.strip_chars("'").str.split("|||").to_list()
+    return users.select(FORUM_POSTS).to_series().to_list()

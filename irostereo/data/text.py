@@ -23,14 +23,14 @@ _ENCODED = "&[#A-Za-z0-9]+;|[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 _CODES = {USER: "\x01", URL: "\x02", HASHTAG: "\x03"}
 
 
-def as_series(posts: Sequence[str] | pl.Series) -> pl.Series:
+def as_series(posts: Sequence[str | None] | pl.Series) -> pl.Series:
     """Return posts as a Polars column of text."""
     if isinstance(posts, pl.Series):
         return posts.fill_null("")
     try:
         return pl.Series(posts, dtype=pl.String)
     except UnicodeEncodeError:  # half an emoji, as JSON cut at a length limit leaves behind
-        return pl.Series([post.encode(errors="replace").decode() for post in posts], dtype=pl.String)
+        return pl.Series([post and post.encode(errors="replace").decode() for post in posts], dtype=pl.String)
 
 
 def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.Series:

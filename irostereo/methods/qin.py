@@ -14,12 +14,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..condensation.pooling import author_means, thinned
+from ..condensation.subfeeds import dealt_folds
 from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..data.errors import InputError
 from ..data.text import normalise
 from ..encoders.fine_tuning import PostModel
 from ..encoders.pretrained import MINILM
 from .base import FeedClassifier, check_feeds
+from .ensembles import hard_vote
 
 THRESHOLDS = tuple(range(10, 150, 10))  # the paper's sweep
 
@@ -50,7 +52,7 @@ def first_vote(probabilities: Matrix, bounds: Vector, threshold: float, positive
 def second_vote(calls: Matrix, classes: int, votes: int, positive: int) -> Vector:
     """Merge the members' calls, `(members, authors)`: more than `votes` of two classes, the most of several."""
     counts = (calls[..., None] == np.arange(classes)).sum(axis=0)
-    return np.where(counts[:, positive] > votes, positive, 1 - positive) if classes == 2 else counts.argmax(axis=1)
+    return hard_vote(counts, votes if classes == 2 else None, positive)
 
 
 def _judge(bounds: Vector, targets: Vector, threshold: float, positive: int, probabilities: Matrix) -> dict[str, Any]:
@@ -130,8 +132,7 @@ class Qin(FeedClassifier):
             raise InputError(f"positive is {self.positive!r}, which is no class. Choose from {classes}.")
         sought = "I" if self.positive is None else self.positive
         self.positive_ = classes.index(sought) if sought in classes else len(classes) - 1
-        order = np.lexsort((np.random.default_rng(self.random_state).random(len(feeds)), targets))
-        self.folds_ = order.argsort() % self.members  # dealt like cards, class by class
+        self.folds_ = dealt_folds(targets, self.members, np.random.default_rng(self.random_state))
         self.threshold_ = 50 if self.threshold is None else self.threshold
         self.members_ = [self._member(feeds, targets, fold) for fold in range(self.members)]
         if self.threshold is None:
