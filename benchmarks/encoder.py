@@ -25,10 +25,10 @@ from irostereo.condensation.pooling import author_means
 from irostereo.data.corpus import Corpus, Matrix, flatten
 from irostereo.data.reading import read
 from irostereo.data.text import normalise
-from irostereo.encoders.hardware import device, fastest_precision
-from irostereo.encoders.pretrained import MINILM
+from irostereo.encoders.neural.pretrained import MINILM
 from irostereo.encoders.sentence import SentenceEncoder
 from irostereo.evaluation.protocols import splits
+from irostereo.runtime.hardware import device, fastest_precision
 
 Clock = Callable[[], float]
 FEWER = 3  # blocks in the opt-in faster mode

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from processes import IROSTEREO, run
 
-from irostereo.methods.registry import METHODS
+from irostereo.models.registry import METHODS
 
 HERE, DATA = Path(__file__).parent, Path(os.environ.get("IROSTEREO_DATA", "corpora")).resolve()
 PAN22, SPANISH = DATA / "pan22-train" / "en", DATA / "pan20-train" / "es"

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 import irostereo
-from irostereo.data.timing import Stopwatch
 from irostereo.encoders import cache
 from irostereo.encoders.lexicon_files import open_lexicon
+from irostereo.runtime.timing import Stopwatch
 
 corpus = irostereo.read(Path(os.environ["IROSTEREO_DATA"], "pan22-train", "en"))
 posts = sum(map(len, corpus.feeds))

@@ -24,7 +24,7 @@ def generate(folder: Path, corpus_path: str | None, posts: int, authors: int) ->
 
     import irostereo
     from irostereo.data.corpus import flatten
-    from irostereo.data.sources import zstd
+    from irostereo.data.formats.sources import zstd
 
     corpus = irostereo.read(corpus_path) if corpus_path else irostereo.demo_corpus()
     texts, bounds = flatten(corpus.feeds)

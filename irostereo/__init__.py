@@ -12,17 +12,17 @@ from typing import Any
 __version__ = "0.1.0"
 _HOMES = {
     "Corpus": "data.corpus",
-    "InputError": "data.errors",
+    "InputError": "runtime.errors",
     "read": "data.reading",
     "demo_corpus": "data.demo",
-    "FeedClassifier": "methods.base",
-    "Profiler": "methods.profiler",
-    "method": "methods.registry",
-    "save": "methods.storage",
-    "load": "methods.storage",
+    "FeedClassifier": "models.base",
+    "Profiler": "models.profiler",
+    "method": "models.registry",
+    "save": "models.files.storage",
+    "load": "models.files.storage",
     "evaluate": "evaluation.protocols",
-    "predict": "app.scoring",
-    "explain": "app.report",
+    "predict": "study.scoring",
+    "explain": "study.report",
 }
 
 

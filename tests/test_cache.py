@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irostereo.data.errors import InputError
-from irostereo.data.timing import Stopwatch
 from irostereo.encoders import cache
+from irostereo.runtime.errors import InputError
+from irostereo.runtime.timing import Stopwatch
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ import pytest
 import irostereo
 from irostereo.app.cli import main
 from irostereo.data.demo import DEMO
-from irostereo.methods.registry import METHODS
+from irostereo.models.registry import METHODS
 
 OWN_METHOD = """
 from sklearn.feature_extraction.text import HashingVectorizer

@@ -10,7 +10,7 @@ from sklearn.base import clone, is_classifier
 
 import irostereo
 from irostereo.encoders import cache
-from irostereo.methods.registry import METHODS
+from irostereo.models.registry import METHODS
 
 SECRET = "zqxjvkw"  # a word of one author
 LABELS = ["plain", "wry", "=odd"] * 6

@@ -7,12 +7,13 @@ torch = pytest.importorskip("torch")
 from sentence_transformers import SentenceTransformer  # noqa: E402
 from transformers import AutoTokenizer, BertConfig, BertModel  # noqa: E402
 
-from irostereo.data.errors import InputError  # noqa: E402
 from irostereo.data.post_sets import pool, read_post_set  # noqa: E402
 from irostereo.data.text import normalise  # noqa: E402
-from irostereo.encoders import PostModel, SentenceEncoder, cache, fine_tuning, sentence  # noqa: E402
-from irostereo.encoders.pretrained import MINILM  # noqa: E402
-from irostereo.encoders.training import seeded, train, weights_of  # noqa: E402
+from irostereo.encoders import PostModel, SentenceEncoder, cache, sentence  # noqa: E402
+from irostereo.encoders.neural import fine_tuning  # noqa: E402
+from irostereo.encoders.neural.pretrained import MINILM  # noqa: E402
+from irostereo.encoders.neural.training import seeded, train, weights_of  # noqa: E402
+from irostereo.runtime.errors import InputError  # noqa: E402
 
 POSTS = ["Oh, great.", "@ada the bridge reopens in June", "", "Oh, great.", "so very long " * 120, "🙄 ça va"]
 

@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 import irostereo
 from irostereo import InputError
 from irostereo.encoders.lexicon import Lexicon
-from irostereo.methods.ensembles import Ensemble
+from irostereo.models.ensembles import Ensemble
 
 
 def on_words(classifier):

@@ -1,60 +1,49 @@
 import importlib
+import os
+import shutil
+import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from irostereo.data import fingerprints
-from irostereo.data.fingerprints import fingerprint
-from irostereo.methods.jang import Jang
+from irostereo.papers.jang.method import Jang
+from irostereo.runtime.files import RESOURCES
+from irostereo.runtime.fingerprints import fingerprint
 
-MODULES = {
-    "mine": '''
-from sklearn.base import BaseEstimator
-from mine_parts import scale
-
-class Mine(BaseEstimator):
-    """A docstring."""
-    def fit(self, x: int):
-        from mine_lazy import shift
-        if x < 0:
-            raise ValueError("a message")
-        return shift(scale(x))  # a comment
-
-def unrelated():
-    return "plot"
-''',
-    "mine_parts": "FACTOR = 2\nUNUSED = 5\n\ndef scale(x):\n    return x * FACTOR\n",
-    "mine_lazy": "def shift(x):\n    return x + 1\n",
-}
+KEYS = """
+from irostereo.encoders.neural.training import train
+from irostereo.models.registry import method
+from irostereo.runtime.fingerprints import fingerprint
+print(fingerprint(method), fingerprint(train))
+"""
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "matters"),
-    [
-        ("x < 0", "x <= 0", True),
-        ("FACTOR = 2", "FACTOR = 3", True),
-        ("x + 1", "x + 2", True),
-        ("UNUSED = 5", "UNUSED = 6", False),
-        ("plot", "table", False),
-        ("A docstring", "Other words", False),
-        ("a message", "another", False),
-        ("a comment", "another", False),
-        ("x: int", "x: float", False),
-    ],
-)
-def test_only_code_that_is_reached_counts(before, after, matters, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("edited", "matters"), [("mine.py", True), ("mine_parts.py", True), ("notes.txt", False)])
+def test_a_users_code_counts_with_the_modules_beside_it(edited, matters, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    found = []
-    for edit in (before, after):
-        for name, source in MODULES.items():
-            (tmp_path / f"{name}.py").write_text(source.replace(before, edit))
-        importlib.invalidate_caches()
-        fingerprints._definitions.cache_clear()
-        found.append(fingerprint(importlib.import_module("mine").Mine()))
-        for name in MODULES:
-            sys.modules.pop(name, None)
-    assert (found[0] != found[1]) == matters
+    (tmp_path / "mine.py").write_text("def fit():\n    import mine_parts\n")
+    (tmp_path / "mine_parts.py").write_text("FACTOR = 2\n")
+    module = importlib.import_module("mine")
+    before = fingerprint(module.fit)
+    with (tmp_path / edited).open("a") as file:
+        file.write("FACTOR = 3\n")
+    assert fingerprint(module.fit) == before  # the code that runs is still the old one
+    assert (fingerprint(importlib.reload(module).fit) != before) == matters
+
+
+def test_any_edit_renews_a_step_and_only_their_own_renews_fine_tuned_weights(tmp_path):
+    shutil.copytree(RESOURCES.parent, package := tmp_path / "irostereo", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def keys_after_editing(file):
+        with (package / file).open("a") as source:
+            source.write("# an edit\n")
+        run = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path)}, "text": True}
+        return subprocess.check_output([sys.executable, "-c", KEYS], **run).split()
+
+    files = "py.typed", "resources/presets/jang.toml", "encoders/neural/pretrained.py"
+    steps, weights = zip(*map(keys_after_editing, files), strict=True)
+    assert len(set(steps)) == 3 and weights[0] == weights[1] != weights[2]
 
 
 def test_files_count_by_content_not_by_place(tmp_path):
@@ -71,9 +60,3 @@ def test_different_values_differ(demo):
     values = [0, 0.5, "0", None, [0], {"0": 0}, np.zeros(2), np.zeros((2, 1)), np.zeros(2, int), demo, demo.take([0])]
     values += [Jang(), Jang(random_state=1)]
     assert len(set(map(fingerprint, values))) == len(values)
-
-
-def test_code_that_uses_the_registry_depends_on_every_method_and_preset():
-    reached = dict(fingerprints._reachable({("irostereo.methods.registry", "method")}))
-    assert ("irostereo.methods.jang", "Jang") in reached
-    assert "jang.toml" in str(reached["irostereo.methods.registry", "preset_settings"])

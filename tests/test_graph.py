@@ -12,12 +12,12 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from irostereo.condensation.kernel import centrality, kernel_profile
 from irostereo.condensation.pooling import author_means, by_author, thinned
-from irostereo.data.errors import InputError
 from irostereo.graph.build import beta_edges, calibrate_beta, graph_statistics
 from irostereo.graph.communities import betweenness, first_split, inner_edges
 from irostereo.graph.drawing import draw_graph, to_networkx
 from irostereo.graph.impostors import Impostors
 from irostereo.graph.prototypes import feed_graph, greedy_prototypes
+from irostereo.runtime.errors import InputError
 
 seeds = st.integers(0, 2**32 - 1)
 

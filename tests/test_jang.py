@@ -7,9 +7,9 @@ from sklearn.svm import SVC
 
 import irostereo
 from irostereo import InputError
-from irostereo.evaluation.papers.jang import repeated_holdout
-from irostereo.methods.jang import CLASSIFIERS, Jang
-from irostereo.methods.selection import r_squared
+from irostereo.papers.jang.method import CLASSIFIERS, Jang
+from irostereo.papers.jang.protocol import repeated_holdout
+from irostereo.papers.jang.selection import r_squared
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

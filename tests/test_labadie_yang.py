@@ -10,13 +10,13 @@ from torch.nn.functional import leaky_relu
 from torch_geometric.nn import GATv2Conv
 
 import irostereo
-from irostereo.data.errors import InputError
 from irostereo.encoders import cache
-from irostereo.encoders.training import inner_split
+from irostereo.encoders.neural.training import inner_split
 from irostereo.graph.networks import SharingNetwork, needed_messages
 from irostereo.graph.prototypes import feed_graph
-from irostereo.methods import feed_network
-from irostereo.methods.yang import BiLSTMConvolution
+from irostereo.papers import feed_network
+from irostereo.papers.yang.method import BiLSTMConvolution
+from irostereo.runtime.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from irostereo.data.errors import InputError
-from irostereo.data.files import RESOURCES
 from irostereo.data.post_sets import SOURCES, SPLITS, read_post_set
+from irostereo.runtime.errors import InputError
+from irostereo.runtime.files import RESOURCES
 
 
 @pytest.fixture

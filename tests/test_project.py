@@ -14,7 +14,7 @@ from irostereo.app.cli import main, parser
 from irostereo.data.demo import DEMO
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["data", "encoders", "condensation", "graph", "methods", "evaluation", "app"]
+LAYERS = ["runtime", "data", "encoders", "condensation", "graph", "models", "evaluation", "papers", "study", "app"]
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -24,8 +24,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irostereo import Corpus, InputError, read
-from irostereo.data import batches, dumps, platforms, sources
-from irostereo.data.sources import zstd
+from irostereo.data import batches
+from irostereo.data.formats import dumps, platforms, sources
+from irostereo.data.formats.sources import zstd
 
 ROWS = [
     ("007", 'Oh, "great"; a\ttab', "I"),

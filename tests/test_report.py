@@ -10,7 +10,7 @@ from selenium.webdriver.common.by import By
 
 import irostereo
 from irostereo import Corpus
-from irostereo.app.explanation import removal_effects
+from irostereo.study.explanation import removal_effects
 
 MARKUP = [
     "<img src=x onerror=\"document.title='run'\"> oh sure",

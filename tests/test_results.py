@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from irostereo.evaluation.records import FIGURES, NOTEBOOKS, figure_checksums, index, read_records, table_files
+from irostereo.papers.records import FIGURES, NOTEBOOKS, figure_checksums, index, read_records, table_files
 
 ROOT = Path(__file__).parents[1]
 COMMITTED = read_records(ROOT)

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from irostereo import InputError
 from irostereo.encoders import cache
-from irostereo.evaluation.leaderboard import recorded_evaluation, standings
 from irostereo.evaluation.plots import dot_plot
-from irostereo.evaluation.records import read_records, write_record
-from irostereo.evaluation.runs import NEEDS_TEST, Run
 from irostereo.evaluation.tables import Score, Table, accuracy, reported
+from irostereo.papers.leaderboard import recorded_evaluation, standings
+from irostereo.papers.records import read_records, write_record
+from irostereo.papers.runs import NEEDS_TEST, Run
 
 DUMMY = "sklearn.dummy:DummyClassifier"
 

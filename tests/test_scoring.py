@@ -20,10 +20,12 @@ import irostereo
 from irostereo import InputError
 from irostereo.app import cluster, outputs
 from irostereo.app.outputs import check_output, write
-from irostereo.app.scoring import predict
-from irostereo.data import batches, tables
-from irostereo.data.sources import zstd
+from irostereo.data import batches
+from irostereo.data.formats import tables
+from irostereo.data.formats.sources import zstd
 from irostereo.evaluation.protocols import evaluate
+from irostereo.runtime import parallel
+from irostereo.study.scoring import predict
 
 
 @pytest.fixture(scope="module")
@@ -223,8 +225,8 @@ def dask():
 
 
 def test_local_processes_keep_the_order(monkeypatch):
-    monkeypatch.setattr(cluster, "WORTH_SPREADING", 0)
-    monkeypatch.setattr(cluster.joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parallel, "WORTH_SPREADING", 0)
+    monkeypatch.setattr(parallel.joblib, "cpu_count", lambda: 2)
     with cluster.workers() as mapper:
         squares, processes = zip(*mapper(lambda number: (number**2, os.getpid()), range(5)), strict=True)
     assert squares == (0, 1, 4, 9, 16) and processes[0] == os.getpid() and os.getpid() not in processes[1:]
@@ -275,7 +277,7 @@ def test_a_worker_killed_mid_run_changes_nothing(dask, files, rows, tmp_path):
 
 def test_a_cluster_without_workers_or_scheduler_is_a_message(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(cluster, "PATIENCE", 1)
+    monkeypatch.setattr(parallel, "PATIENCE", 1)
     with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
         address = empty.scheduler_address
         with pytest.raises(InputError, match="no workers"), cluster.workers(scheduler=address):

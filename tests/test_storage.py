@@ -11,8 +11,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 import irostereo
 from irostereo import InputError
-from irostereo.methods.storage import FORMAT_VERSION, PACKAGED_MODEL
+from irostereo.models.files.packaged import model_path
+from irostereo.models.files.storage import FORMAT_VERSION
 
+PACKAGED_MODEL = model_path("pan22")
 STORED = Path(__file__).parent / "stored"
 
 
@@ -50,7 +52,9 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
         irostereo.load(edited(tmp_path, lambda manifest: manifest.update(format_version=FORMAT_VERSION + 1)))
 
 
-@pytest.mark.parametrize("target", ["pathlib:Path", "irostereo.data.files:Path", "irostereo.methods.storage:save"])
+@pytest.mark.parametrize(
+    "target", ["pathlib:Path", "irostereo.runtime.files:Path", "irostereo.models.files.storage:save"]
+)
 def test_a_file_can_build_nothing_but_a_model(tmp_path, target):
     with pytest.raises(InputError, match=target):
         irostereo.load(edited(tmp_path, lambda manifest: manifest["model"].update({"class": target})))

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irostereo
-from irostereo.data.errors import InputError
+from irostereo.runtime.errors import InputError
 
 pytest.importorskip("torch")
-from irostereo.methods.qin import THRESHOLDS, first_vote, second_vote, vote_scores
+from irostereo.papers.qin.method import THRESHOLDS, first_vote, second_vote, vote_scores
 
 
 @pytest.fixture(scope="module")

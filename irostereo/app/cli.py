@@ -16,8 +16,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
-from ..data.errors import InputError
-from ..methods.registry import PRESETS
+from ..models.registry import PRESETS
+from ..runtime.errors import InputError
 
 # %% ../../nbs/app/cli.ipynb #efd8a8c5
 def setting(text: str) -> tuple[str, Any]:

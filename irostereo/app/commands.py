@@ -14,9 +14,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..data.errors import InputError
-from ..data.files import check_destination
-from ..methods import registry
+from ..models import registry
+from ..runtime.errors import InputError
+from ..runtime.files import check_destination
 
 logger = logging.getLogger("irostereo")
 
@@ -69,7 +69,7 @@ def _methods(names: Sequence[str], options: Namespace) -> dict[str, Any]:
 def train(options: Namespace) -> None:
     """Fit a method and save it."""
     check_destination(options.out, [*options.corpus, options.labels])
-    from irostereo.methods.storage import save
+    from irostereo.models.files.storage import save
 
     model = _methods([options.method], options)[options.method]
     corpus = _labelled(options.corpus, **_reading(options))
@@ -87,8 +87,9 @@ def train(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     """Write one row an author."""
-    from irostereo.app import outputs, scoring
-    from irostereo.methods.storage import load
+    from irostereo.app import outputs
+    from irostereo.models.files.storage import load
+    from irostereo.study import scoring
 
     outputs.check_output(options.out, options.format, [*options.inputs, options.model, options.labels])
     how = {"error_rate": options.error_rate, "jobs": options.jobs, "scheduler": options.scheduler, "language": True}
@@ -99,9 +100,9 @@ def predict(options: Namespace) -> None:
 def explain(options: Namespace) -> None:
     """Write the report."""
     check_destination(options.out, [*options.inputs, options.model, options.labels])
-    from irostereo.app import report
     from irostereo.data.reading import read
-    from irostereo.methods.storage import load
+    from irostereo.models.files.storage import load
+    from irostereo.study import report
 
     model = load(options.model, options.trust) if options.model else None
     options.labels = options.labels or False  # labels that come with the posts play no part
@@ -116,8 +117,9 @@ def explain(options: Namespace) -> None:
 def demo(options: Namespace) -> None:
     """Profile the packaged sample with the packaged model."""
     check_destination(options.out, [])
-    from irostereo.app import outputs, report, scoring
+    from irostereo.app import outputs
     from irostereo.data.demo import DEMO, demo_corpus
+    from irostereo.study import report, scoring
 
     logger.info("These accounts are invented and model-written. I is ironic style, as PAN 2022 labelled it; NI is not.")
     print(outputs.as_table(scoring.predict(DEMO)), end="")
@@ -130,7 +132,7 @@ def evaluate(options: Namespace) -> None:
     from irostereo.app.cluster import workers
     from irostereo.evaluation import protocols
     from irostereo.evaluation.metrics import paired_test
-    from irostereo.methods.storage import load
+    from irostereo.models.files.storage import load
 
     if options.model and (options.method or options.test or options.set):
         raise InputError("--model scores a fitted model on CORPUS. It does not go with --method, --test or --set.")

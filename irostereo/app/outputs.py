@@ -18,8 +18,8 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from ..data.errors import InputError
-from ..data.files import PathLike, refuse_overlap, refuse_unwritable, replacing
+from ..runtime.errors import InputError
+from ..runtime.files import PathLike, refuse_overlap, refuse_unwritable, replacing
 
 FORMATS = ("csv", "jsonl", "pan")
 

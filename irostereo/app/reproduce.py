@@ -15,12 +15,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from ..data.errors import InputError, require
-from ..data.files import RESOURCES, PathLike, refuse_overlap, replacing
 from ..data.reading import read
-from ..evaluation.records import FIGURES, NOTEBOOKS, PAPERS, RECORDS, shareable
-from ..evaluation.runs import read_labelled, refuse_smoke_over_results, sort_settings
-from ..methods.registry import preset_settings
+from ..models.registry import preset_settings
+from ..papers.records import FIGURES, NOTEBOOKS, PAPERS, RECORDS, shareable
+from ..papers.runs import read_labelled, refuse_smoke_over_results, sort_settings
+from ..runtime.errors import InputError, require
+from ..runtime.files import RESOURCES, PathLike, refuse_overlap, replacing
 
 # %% ../../nbs/app/reproduce.ipynb #db3ccd0f
 _COMMON = ("corpus", "test_corpus", "preset", "seed", "out", "data_dir", "settings")

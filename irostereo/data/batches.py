@@ -16,8 +16,8 @@ import numpy as np
 import polars as pl
 
 from .corpus import Vector
-from .errors import InputError
 from .text import as_series
+from ..runtime.errors import InputError
 
 # %% ../../nbs/data/batches.ipynb #bc893fef
 Row = tuple[str | None, str | None, str | None, str | None]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .batches import NotPosts, Row
-from .errors import InputError
+from ..runtime.errors import InputError
 
 # %% ../../nbs/data/columns.ipynb #163aac1c
 USUAL = {

@@ -21,7 +21,7 @@ Feeds = Sequence[Feed]
 Vector = NDArray[Any]
 Matrix = NDArray[Any]
 
-# %% ../../nbs/data/corpus.ipynb #5f6299cc
+# %% ../../nbs/data/corpus.ipynb #8227a10b
 @dataclass(frozen=True, repr=False)
 class Corpus:
     """Authors with their posts.
@@ -66,6 +66,10 @@ class Corpus:
         """Return a short hash of the posts and labels, in their order, that says which corpus a result is from."""
         content = json.dumps([self.feeds, self.labels], default=str)
         return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    def cache_key(self) -> Any:
+        """Return all that a stored result could depend on."""
+        return [self.fingerprint(), self.ids]
 
 # %% ../../nbs/data/corpus.ipynb #ea5d1b50
 def flatten(feeds: Feeds) -> tuple[list[str], Vector]:

@@ -9,7 +9,7 @@ __all__ = ['DEMO', 'demo_corpus']
 import polars as pl
 
 from .corpus import Corpus
-from .files import RESOURCES
+from ..runtime.files import RESOURCES
 
 # %% ../../nbs/data/demo.ipynb #5c39d107
 DEMO = RESOURCES / "demo" / "posts.csv"

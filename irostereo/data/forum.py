@@ -8,8 +8,8 @@ __all__ = ['forum_feeds']
 # %% ../../nbs/data/forum.ipynb #83ca3dcc
 import polars as pl
 
-from .files import PathLike
 from .post_sets import FORUM_POSTS, post_set_path
+from ..runtime.files import PathLike
 
 # %% ../../nbs/data/forum.ipynb #58270d65
 def forum_feeds(data_dir: PathLike | None = None, demo: bool = False) -> list[list[str]]:

@@ -15,11 +15,11 @@ from typing import Any
 
 from .batches import Tally
 from .columns import Columns, as_text
-from .errors import InputError
-from .files import PathLike
-from .pan import truth_pairs
-from .sources import Source, find
+from .formats.pan import truth_pairs
+from .formats.sources import Source, find
 from .streaming import file_batches, format_of
+from ..runtime.errors import InputError
+from ..runtime.files import PathLike
 
 # %% ../../nbs/data/labels.ipynb #a6687931
 class Labels:

@@ -16,9 +16,9 @@ import polars as pl
 from scipy.linalg import block_diag
 
 from .corpus import Matrix
-from .errors import InputError
-from .files import RESOURCES, PathLike
 from .text import normalise
+from ..runtime.errors import InputError
+from ..runtime.files import RESOURCES, PathLike
 
 # %% ../../nbs/data/post_sets.ipynb #e220f3b6
 SOURCES = {  # name: where it lies under posts/, and where to get it

@@ -17,10 +17,10 @@ import polars as pl
 from .batches import Seen, Tally
 from .columns import Columns
 from .corpus import Corpus
-from .errors import InputError
-from .files import PathLike
 from .labels import Labels, authors_beside, label_file, label_pairs
 from .streaming import plan, stream
+from ..runtime.errors import InputError
+from ..runtime.files import PathLike
 
 log = logging.getLogger("irostereo")
 

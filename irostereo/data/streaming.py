@@ -17,13 +17,13 @@ import polars as pl
 
 from .batches import NotPosts, Row, Seen, Tally, frames, tidy
 from .columns import Columns
-from .dumps import json_batches
-from .errors import InputError
-from .pan import pan_rows, truth_near
-from .sheets import csv_rows, xlsx_rows
-from .sources import Source, find
-from .tables import dataframe_frames, parquet_frames
-from .x_archive import TWEETS, archive_rows
+from .formats.dumps import json_batches
+from .formats.pan import pan_rows, truth_near
+from .formats.sheets import csv_rows, xlsx_rows
+from .formats.sources import Source, find
+from .formats.tables import dataframe_frames, parquet_frames
+from .formats.x_archive import TWEETS, archive_rows
+from ..runtime.errors import InputError
 
 # %% ../../nbs/data/streaming.ipynb #c5a27a5a
 FORMATS = {

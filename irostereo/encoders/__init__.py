@@ -9,7 +9,7 @@ __all__ = []
 from importlib import import_module
 from typing import Any
 
-from ..data.errors import require
+from ..runtime.errors import require
 
 _HOMES = {"SentenceEncoder": "sentence", "PostModel": "fine_tuning"}
 

@@ -21,10 +21,10 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from ..data.corpus import Matrix
-from ..data.errors import InputError
-from ..data.files import replacing
-from ..data.fingerprints import fingerprint
-from ..data.timing import Stopwatch, charge, progress
+from ..runtime.errors import InputError
+from ..runtime.files import replacing
+from ..runtime.fingerprints import fingerprint
+from ..runtime.timing import Stopwatch, charge, progress
 
 T = TypeVar("T")
 

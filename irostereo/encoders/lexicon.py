@@ -15,8 +15,8 @@ import polars as pl
 from scipy import sparse
 
 from ..data.corpus import Feeds, Matrix, Vector, flatten
-from ..data.errors import InputError
 from ..data.text import as_series, normalise
+from ..runtime.errors import InputError
 
 # %% ../../nbs/encoders/lexicon.ipynb #e14c30ee
 _TOKEN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*|\S"

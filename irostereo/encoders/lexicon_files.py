@@ -16,9 +16,9 @@ import numpy as np
 import polars as pl
 
 from ..data.corpus import Matrix
-from ..data.errors import InputError
-from ..data.files import RESOURCES, PathLike
 from .lexicon import Lexicon, Phrase, folded, tokenise
+from ..runtime.errors import InputError
+from ..runtime.files import RESOURCES, PathLike
 
 # %% ../../nbs/encoders/lexicon_files.ipynb #b4ffb89d
 def _assemble(

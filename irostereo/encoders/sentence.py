@@ -17,10 +17,10 @@ import torch
 from sklearn.base import BaseEstimator
 
 from ..data.corpus import Matrix, Vector
-from ..data.errors import InputError
 from .cache import disabled, per_post
-from .hardware import device, fastest_precision, side_by_side
-from .pretrained import MINILM, equal_length_batches, load_pretrained, revision_of
+from .neural.pretrained import MINILM, equal_length_batches, load_pretrained, revision_of
+from ..runtime.errors import InputError
+from ..runtime.hardware import device, fastest_precision, side_by_side
 
 # %% ../../nbs/encoders/sentence.ipynb #a011ea8c
 def _to_float32(_module: Any, _inputs: Any, features: dict[str, Any]) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from ..data.corpus import Matrix, Vector
-from ..data.errors import InputError
-from ..data.files import PathLike
 from .lexicon import tokenise
+from ..runtime.errors import InputError
+from ..runtime.files import PathLike
 
 # %% ../../nbs/encoders/word_vectors.ipynb #396d35ec
 def read_vectors(path: PathLike, words: Collection[str]) -> tuple[dict[str, Vector], int]:

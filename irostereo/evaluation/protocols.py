@@ -17,9 +17,9 @@ from sklearn.base import clone
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from ..data.corpus import Corpus, Feed, Feeds, Matrix, Vector
-from ..data.errors import InputError
-from ..data.timing import Stopwatch, progress
 from . import metrics
+from ..runtime.errors import InputError
+from ..runtime.timing import Stopwatch, progress
 
 Split = tuple[Vector, Vector]
 View = Callable[[Feed], Feed]

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 from ..data.corpus import Vector
-from ..data.files import RESOURCES
 from .metrics import accuracy_interval, paired_test
+from ..runtime.files import RESOURCES
 
 # %% ../../nbs/evaluation/tables.ipynb #32f51aad
 REPORTED, PROTOCOL, LEAK_FREE = "reported", "paper's protocol", "leak-free"

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import cosine_similarity
 
 from ..data.corpus import Matrix, Vector
-from ..data.errors import InputError
+from ..runtime.errors import InputError
 
 # %% ../../nbs/graph/impostors.ipynb #75f66776
 def impostor_vote(to_members: Matrix, to_impostors: Matrix, share: float, rng: np.random.Generator) -> Vector:

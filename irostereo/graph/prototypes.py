@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.corpus import Matrix, Vector
-from ..data.errors import InputError
 from .build import LOOP_DEGREE, WINDOW, beta_edges, components, windows
 from .communities import arcs, betweenness, first_split, inner_edges
+from ..runtime.errors import InputError
 
 # %% ../../nbs/graph/prototypes.ipynb #d72e1123
 def greedy_prototypes(posts: int, edges: Matrix) -> Vector:
