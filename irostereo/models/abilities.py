@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
-from .provenance import HeldOut, Provenance
+from ..data.provenance import HeldOut, Provenance
 
 from ..data.corpus import Feeds, Matrix, Vector
 
