@@ -25,7 +25,7 @@ from hypothesis import strategies as st
 
 from irostereo import Corpus, InputError, read
 from irostereo.data import batches
-from irostereo.data.formats import dumps, platforms, sources
+from irostereo.data.formats import dumps, sources
 from irostereo.data.formats.sources import zstd
 
 ROWS = [
@@ -495,9 +495,8 @@ def test_x_archive_and_mastodon_round_trip(posts):
 
 @given(st.lists(st.tuples(st.sampled_from(["", "> ", "&gt;"]), st.text("ab", min_size=1)), max_size=6))
 def test_reddit_keeps_exactly_the_unquoted_lines(parts):
-    record = {"author": "a", "body": "\n".join(mark + line for mark, line in parts)}
-    ((_, text, _),) = platforms.reddit(record, Counter())
-    assert text.split() == [line for mark, line in parts if not mark]
+    table = pl.DataFrame({"author": "a", "subreddit": "x", "body": "\n".join(mark + line for mark, line in parts)})
+    assert "".join(read(table).feeds[0]).split() == [line for mark, line in parts if not mark]
 
 
 @pytest.mark.parametrize(

@@ -5,17 +5,19 @@
 # %% auto #0
 __all__ = ['DEMO', 'demo_corpus']
 
-# %% ../../nbs/data/demo.ipynb #fbd722f2
+# %% ../../nbs/data/demo.ipynb #853ef3f3
 import polars as pl
 
-from .corpus import Corpus
+from .corpus import Corpus, Rows
 from ..runtime.files import RESOURCES
 
-# %% ../../nbs/data/demo.ipynb #5c39d107
+# %% ../../nbs/data/demo.ipynb #b7e90808
 DEMO = RESOURCES / "demo" / "posts.csv"
 
 
 def demo_corpus() -> Corpus:
     """Return the packaged, model-written corpus: ironic (`I`) and other (`NI`) accounts."""
-    authors = pl.read_csv(DEMO).group_by("author", "label", maintain_order=True).agg("text")
-    return Corpus(authors["author"].to_list(), authors["text"].to_list(), authors["label"].to_list())
+    posts = pl.read_csv(DEMO, try_parse_dates=True)
+    authors = posts.unique("author", maintain_order=True)
+    rows = Rows.under(authors.select("author"), posts.drop("label"))
+    return Corpus.of(rows, authors["label"].to_list())

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEGABYTE', 'LINE_LIMIT', 'DOCUMENT_LIMIT', 'SWELLING_LIMIT', 'SWELLING_FROM', 'check_swelling', 'Source', 'find']
 
-# %% ../../../nbs/data/formats/sources.ipynb #8d8dab6f
+# %% ../../../nbs/data/formats/sources.ipynb #aae9e455
 import bz2
 import gzip
 import io
@@ -22,7 +22,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ...runtime.errors import InputError
-from ...runtime.files import PathLike
+from ...runtime.files import PathLike, expand
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -58,7 +58,7 @@ class _Unpacked(io.RawIOBase):
         buffer[: len(data)] = data
         return len(data)
 
-# %% ../../../nbs/data/formats/sources.ipynb #98cf9d1c
+# %% ../../../nbs/data/formats/sources.ipynb #cbe9e39b
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -85,12 +85,23 @@ def _directory(path: Path, version: tuple[int, int]) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
+@lru_cache(maxsize=1)
+def _members(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Return the zip's own name for each member. Some programs on Windows separate folders by a backslash."""
+    return {name.replace("\\", "/"): name for name in archive.namelist()}
+
+
+def _entry(path: Path, member: str) -> zipfile.ZipInfo:
+    archive = _archive(path)
+    return archive.getinfo(_members(archive)[member])
+
+
 def _archive(path: Path) -> zipfile.ZipFile:
     """Return the zip at `path`, whose table of contents is read once however many members it has."""
     status = path.stat()
     return _directory(path, (status.st_ctime_ns, status.st_size))
 
-# %% ../../../nbs/data/formats/sources.ipynb #5f6299cc
+# %% ../../../nbs/data/formats/sources.ipynb #66dc1cd3
 @dataclass(frozen=True)
 class Source:
     """A file to read.
@@ -130,14 +141,14 @@ class Source:
     @property
     def size(self) -> int:
         """The bytes that it takes on disk."""
-        return _archive(self.path).getinfo(self.member).compress_size if self.member else self.path.stat().st_size
+        return _entry(self.path, self.member).compress_size if self.member else self.path.stat().st_size
 
     def near(self, relative: str) -> "Source | None":
         """Return the file at `relative` to this one's folder, if there is one."""
         name = os.path.normpath(Path(self.name).parent / relative)
         if self.member:
             member = Path(os.path.normpath(Path(self.member).parent / relative)).as_posix()
-            return Source(name, self.path, member) if member in _archive(self.path).NameToInfo else None
+            return Source(name, self.path, member) if member in _members(_archive(self.path)) else None
         path = Path(os.path.normpath(self.path.parent / relative))
         return Source(name, path) if path.is_file() else None
 
@@ -147,7 +158,7 @@ class Source:
         with _explaining(self.name), ExitStack() as stack:
             try:
                 stream = stack.enter_context(
-                    _archive(self.path).open(self.member) if self.member else self.path.open("rb")
+                    _archive(self.path).open(_entry(self.path, self.member)) if self.member else self.path.open("rb")
                 )
             except RuntimeError:  # a password, or a method of compression that Python lacks
                 raise InputError(f"{self.name}: the zip is encrypted or unusually packed. Unzip it first.") from None
@@ -170,7 +181,7 @@ class Source:
                     )
             return content.getvalue()
 
-# %% ../../../nbs/data/formats/sources.ipynb #58a77840
+# %% ../../../nbs/data/formats/sources.ipynb #5c4bdedb
 def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
 
@@ -185,10 +196,10 @@ def _within(path: Path, visited: set[Path]) -> Iterator[Source]:
                 if not _is_litter(child.name):
                     yield from _within(child, visited | {real})
         elif path.suffix.lower() == ".zip":
-            members = [member for member in _archive(real).infolist() if not member.is_dir()]
-            check_swelling(str(path), real.stat().st_size, sum(member.file_size for member in members))
-            for member in sorted(member.filename for member in members):
-                if not any(map(_is_litter, PurePosixPath(member).parts)):
+            archive = _archive(real)
+            check_swelling(str(path), real.stat().st_size, sum(member.file_size for member in archive.infolist()))
+            for member in sorted(_members(archive)):
+                if not member.endswith("/") and not any(map(_is_litter, PurePosixPath(member).parts)):
                     yield Source(f"{path}/{member}", real, member)
         elif path.is_file() or not path.exists():  # a dangling link must be reported, when its turn comes
             yield Source(str(path), path.parent.resolve() / path.name)
@@ -196,7 +207,7 @@ def _within(path: Path, visited: set[Path]) -> Iterator[Source]:
 
 def find(given: PathLike) -> list[Source]:
     """Return the file `given`, or every file in that folder or zip."""
-    path = Path(given).expanduser()
+    path = expand(given)
     with _explaining(str(given)):
         if not os.fspath(given) or not path.exists():
             raise InputError(f"{given}: no such file or folder. Check the path.")
