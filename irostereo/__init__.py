@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/api.ipynb #72ead7ab
+# %% ../nbs/api.ipynb #8c0485b5
 from importlib import import_module
 from typing import Any
 
@@ -23,6 +23,7 @@ _HOMES = {
     "evaluate": "evaluation.protocols",
     "predict": "study.scoring",
     "explain": "study.report",
+    "write": "app.outputs.tables",
 }
 
 

@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 import sys
+from argparse import Namespace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -12,6 +14,9 @@ import pytest
 
 import irostereo
 from irostereo.app.cli import main
+from irostereo.app.commands.settings import build
+from irostereo.app.messages import as_flags
+from irostereo.app.options import parser
 from irostereo.data.demo import DEMO
 from irostereo.models.registry import METHODS
 
@@ -115,7 +120,30 @@ def test_methods_lists_the_registry(run):
         ("predict one.csv --out one.csv", ["one.csv", "overwrite"]),
         ("train one.csv --out model", ["one.csv", "two classes"]),
         ("train good --out good/truth.txt", ["truth.txt", "overwrite"]),
-        ("train good --out broken", ["broken", "not empty"]),
+        ("train good --out broken", ["broken", "is a folder"]),
+        ("train good --out one.csv", ["one.csv", "not an earlier model", "--force"]),
+        ("train good --out new.csv", ["new.csv", ".irostereo"]),
+        ("predict good --out model", ["model", "not an earlier table of predictions"]),
+        ("predict --out one.csv unlabelled.csv", ["one.csv", "not an earlier table"]),
+        ("predict good --out rows.xls", ["rows.xls", ".xlsx"]),
+        ("predict good --format parquet", ["--out"]),
+        ("predict good --format pan", ["--out"]),
+        ("predict good --format pan --out broken", ["broken", "not an earlier PAN output"]),
+        ("predict good --out one.csv/rows.csv", ["not a writable folder"]),
+        ("predict good --jobs 0", ["--jobs must"]),
+        ("explain good --out ghost.txt", ["ghost.txt", "not an earlier report"]),
+        ("explain good --out report.pdf", ["report.pdf", ".html"]),
+        ("demo --out one.csv", ["one.csv", "not an earlier report"]),
+        ("train good --out model --set n_jobs=0", ["n_jobs"]),
+        ("train good --out model --set seed=1.5", ["--set seed", "1.5"]),
+        ("train good --out model --set rounds=true", ["rounds=true"]),
+        ("train good --out model --set random_state=-1", ["random_state"]),
+        ("train good --out model --method ldse --set C=NaN", ["C=NaN"]),
+        ("train good --out model --method char-svm --set longest=0", ["longest"]),
+        ("evaluate good --folds 2 --method ldse char-svm --set longest=-3", ["longest"]),
+        ("train good --out model --method os:path", ["os:path"]),
+        ("train good --out model --method sklearn.svm:SVC", ["sklearn.svm:SVC"]),
+        ("train good --out model --method sklearn.pipeline:Pipeline", ["sklearn.pipeline:Pipeline"]),
         ("train good --out model --labels ghost.txt", ["ghost"]),
         ("train good --out model --method defualt", ["defualt", "default"]),
         ("train good --out model --set rouns=3", ["rouns", "rounds"]),
@@ -141,6 +169,97 @@ def test_a_mistake_is_one_message_and_leaves_the_model_whole(run, demo, command,
     assert (status, out) == (2, "")
     assert all(word in err.splitlines()[-1] for word in words), err
     assert before == {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_refuses_a_value_of_the_wrong_type_and_takes_its_own(name):
+    if METHODS[name].needs_papers:
+        pytest.importorskip("torch")
+
+    def built(key, value):
+        return build([name], Namespace(settings=[(key, value)], preset=None, seed=0, data_dir=None))[name]
+
+    for key, usual in irostereo.method(name).get_params().items():
+        if type(usual) in (bool, int, float):
+            assert built(key, usual).get_params()[key] == usual
+            with pytest.raises(irostereo.InputError, match=f"--set {key}="):
+                built(key, "no" if isinstance(usual, bool) else True)
+
+
+def test_a_fault_in_a_method_of_ones_own_gives_its_line(run):
+    Path("faulty.py").write_text(OWN_METHOD.replace("return self\n", "return 1 / 0\n"))
+    status, _, err = run("evaluate", DEMO, "--method", "faulty:Words")
+    assert status == 2 and "ZeroDivisionError" in err and "faulty.py, line 10" in err
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Name it with text_column=.", "Name it with --text-column."),
+        ("Give labels= or label_column=, or folds=3.", "Give --labels or --label-column, or --folds 3."),
+        ('The model\'s class: pass trust="a.b:C" (or trust=["a:B", "c:D"]).', None),
+        ("No column 'use text_column= here' or \"it's folds=3 \".", "same"),
+        ("posts/labels=3: and my folds=2 : Profiler(seed=0) has rounds=3 and mytest=.", "same"),
+    ],
+)
+def test_python_arguments_become_flags_and_the_users_text_stays(message, expected):
+    trusting = "The model's class: pass --trust a.b:C (or --trust a:B --trust c:D)."
+    options = parser().parse_args(["evaluate", "my folds=2"])
+    assert as_flags(message, options) == {"same": message, None: trusting}.get(expected, expected)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict linked --out posts.csv",
+        "predict deeper --out posts.csv",
+        "predict deeper --out linked/new.csv",
+        "predict ~/posts.csv --out posts.csv",
+        "predict posts.csv --out ~/posts.csv",
+        "predict posts.csv --out linked/link.csv",
+        "predict posts.csv --out linked/../posts.csv",
+        "predict posts.csv --model ~/model --out model",
+        "predict linked --format pan --out .",
+        "train linked --out posts.csv",
+        "train posts.csv --labels ~/labels.txt --out labels.txt",
+        "train posts.csv --method jang --set dictionary=labels.txt --out labels.txt",
+        "explain ~/linked --out posts.csv",
+    ],
+)
+def test_an_input_is_never_replaced_even_by_force(run, command, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(Path.cwd()))
+    for name in "posts.csv", "model", "labels.txt":
+        shutil.copy(DEMO, name)
+    for folder in "linked", "deeper/down":
+        Path(folder).mkdir(parents=True)
+    Path("linked/link.csv").symlink_to("../posts.csv")
+    Path("deeper/down/across").symlink_to("../../linked")
+    Path("deeper/down/back").symlink_to("..")
+    status, _, err = run(*command.split(), "--force")
+    assert status == 2 and "would overwrite or mix with the input" in err
+
+
+def test_earlier_outputs_are_replaced_and_other_files_by_force(run, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(Path.cwd()))
+    shutil.copy(Path(__file__).parent / "stored" / "format1-ldse.irostereo", "model")
+    Path("r.html").write_text("<!doctype html>\n<title>irostereo report</title>")
+    Path("rows.csv").touch()
+    for command, out in ("train --method ldse", "model"), ("predict", "rows.csv"), ("explain", "r.html"):
+        arguments = command.split()[0], DEMO, *command.split()[1:], "--out", f"~/{out}"
+        assert run(*arguments)[0] == run(*arguments)[0] == 0
+        Path(out).write_text("my notes")
+        assert run(*arguments)[0] == 2 and Path(out).read_text() == "my notes"
+        assert run(*arguments, "--force")[0] == 0 and Path(out).stat().st_size > 100
+
+
+def test_a_submission_is_made_language_by_language(run):
+    for language in "es", "en":
+        Path(language).mkdir()
+        Path(language, "a.xml").write_text(f'<author lang="{language}"><document>Hola</document></author>')
+        assert run("predict", language, "--format", "pan", "--out", "sub")[0] == 0
+    assert sorted(path.as_posix() for path in Path("sub").rglob("*.xml")) == ["sub/en/a.xml", "sub/es/a.xml"]
 
 
 @pytest.mark.parametrize(

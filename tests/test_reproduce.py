@@ -68,9 +68,10 @@ def test_it_goes_past_failures_resumes_after_a_kill_and_takes_a_users_method(tmp
         (["leaderboard"], {"settings": {"jang.sahre": 3}}, "no parameter sahre"),
         (["jang"], {"settings": {"splits": "many"}}, "splits"),
         (["jang"], {"settings": {"seed": 3}}, "its own option"),
+        (["jang"], {"settings": {"jang.preset": 3}}, "jang.preset"),
         (["jang"], {"corpus": "nowhere"}, "nowhere"),
         (["jang"], {"test": "nowhere"}, "nowhere"),
-        (["jang", "leaderboard"], {"preset": "cpu"}, r"(?s)--data-dir.*tweeteval-irony \(for leaderboard\).*mbti"),
+        (["jang", "leaderboard"], {"preset": "cpu"}, r"(?s)data_dir=.*tweeteval-irony \(for leaderboard\).*mbti"),
     ],
 )
 def test_mistakes_are_refused_before_any_work(names, options, message, tmp_path):
@@ -80,11 +81,19 @@ def test_mistakes_are_refused_before_any_work(names, options, message, tmp_path)
 
 
 def test_a_folder_of_other_things_is_refused(tmp_path):
-    Path("thesis.tex").touch()
+    Path("data/results").mkdir(parents=True)
+    Path("figures").mkdir()
+    Path("figures/README.md").write_text("The figures of my thesis")
     with pytest.raises(InputError, match="neither empty nor an earlier output"):
         reproduce(["jang"], out=tmp_path)
     with pytest.raises(InputError, match="overwrite or mix"):
-        reproduce(["jang"], corpus=tmp_path, out=tmp_path / "out")
+        reproduce(["jang"], corpus=tmp_path, out=tmp_path / "out", force=True)
+
+
+def test_an_installation_without_its_experiments_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "RESOURCES", tmp_path / "irostereo" / "resources")
+    with pytest.raises(InputError, match="lacks the experiments"):
+        reproduce()
 
 
 @pytest.mark.parametrize("name", experiments())

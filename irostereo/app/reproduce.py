@@ -5,33 +5,40 @@
 # %% auto #0
 __all__ = ['experiments', 'estimate', 'Outcome', 'reproduce']
 
-# %% ../../nbs/app/reproduce.ipynb #fa149f91
+# %% ../../nbs/app/reproduce.ipynb #a2775cbc
 import logging
 import os
+import signal
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ..data.reading import read
 from ..models.registry import preset_settings
-from ..papers.records import FIGURES, NOTEBOOKS, PAPERS, RECORDS, shareable
+from ..papers.records import FIGURES, NOTEBOOKS, PAPERS, RECORDS, read_records, shareable
 from ..papers.runs import read_labelled, refuse_smoke_over_results, sort_settings
 from ..runtime.errors import InputError, require
-from ..runtime.files import RESOURCES, PathLike, refuse_overlap, replacing
+from ..runtime.files import RESOURCES, PathLike, expand, refuse_overlap, refuse_unwritable, replacing
+from ..runtime.stopping import tidying
 
-# %% ../../nbs/app/reproduce.ipynb #db3ccd0f
+# %% ../../nbs/app/reproduce.ipynb #38d49cb2
 _COMMON = ("corpus", "test_corpus", "preset", "seed", "out", "data_dir", "settings")
 
 
 def experiments() -> dict[str, Path]:
     """Return the notebook of each experiment, in the order in which they run."""
-    found = {file.stem: file for file in sorted((RESOURCES / "experiments").glob("*.ipynb"))}
+    folders = RESOURCES / "experiments", RESOURCES.parents[1] / "nbs" / "experiments"
+    notebooks = next(filter(None, (sorted(folder.glob("*.ipynb")) for folder in folders)), [])
+    found = {file.stem: file for file in notebooks}
+    if missing := [name for name in PAPERS if name not in found]:
+        raise InputError(f"This installation lacks the experiments {', '.join(missing)}. Install irostereo again.")
     return {name: found[name] for name in [*PAPERS, *found] if name in found}
 
-# %% ../../nbs/app/reproduce.ipynb #29595183
+# %% ../../nbs/app/reproduce.ipynb #dd5c914b
 def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the notebook parameters that `settings` give to each experiment."""
     from papermill import inspect_notebook
@@ -48,7 +55,7 @@ def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -
             try:
                 sort_settings(name, preset, {key: value})
                 shares[name]["settings"][key] = value
-            except InputError as refusal:
+            except (InputError, TypeError) as refusal:
                 refusals.append(str(refusal))
         if len(refusals) == len(names):
             raise InputError(f"--set {key}: " + "\n".join(dict.fromkeys(refusals)))
@@ -68,16 +75,28 @@ def _check_needs(shares: Mapping[str, Any], preset: str, data_dir: PathLike | No
             if data_dir is None or not any(Path(data_dir).glob(need)):
                 missing.setdefault(need, []).append(name)
     if missing:
-        place = f"{data_dir} lacks" if data_dir else "Give --data-dir, or set IROSTEREO_DATA, to a folder with"
+        place = f"{data_dir} lacks" if data_dir else "Give data_dir=, or set IROSTEREO_DATA, to a folder with"
         lines = "".join(f"\n  {need.replace('*', '')} (for {', '.join(users)})" for need, users in missing.items())
         raise InputError(f"{place} these corpora; data/README.md says where to get them:{lines}")
 
 
-def _check_out(out: Path, inputs: Sequence[PathLike | None]) -> None:
+def _is_earlier_output(out: Path) -> bool:
+    """Other projects have `data/results` and `figures` too, so the folders alone prove nothing."""
+    index = out / FIGURES / "README.md"
+    if read_records(out):
+        return not index.exists() or b"`irostereo reproduce` writes this folder" in index.read_bytes()
+    files = (file for file in out.rglob("*") if not file.is_dir() and file.name != ".DS_Store")
+    return all(file.name.endswith(".failed.ipynb") for file in files)
+
+
+def _check_out(out: Path, inputs: Sequence[PathLike | None], force: bool) -> None:
     for part in (RECORDS, FIGURES):
         refuse_overlap(out / part, inputs)
-    if out.exists() and not (out / RECORDS).is_dir() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} is neither empty nor an earlier output of irostereo reproduce. Choose another --out.")
+        refuse_unwritable(out / part / "file")
+    if not (force or _is_earlier_output(out)):
+        raise InputError(
+            f"{out} is neither empty nor an earlier output of irostereo reproduce. Choose another, or pass force=True."
+        )
 
 
 def estimate(names: Sequence[str], preset: str) -> str:
@@ -91,7 +110,7 @@ def estimate(names: Sequence[str], preset: str) -> str:
     total = span(sum(filter(None, minutes.values())))
     return f"Estimate for one processor core, from cold: {total} ({parts}). Stored steps are not run again."
 
-# %% ../../nbs/app/reproduce.ipynb #d5d2a569
+# %% ../../nbs/app/reproduce.ipynb #647a20ff
 _NO_WIDGET_WARNING = "__import__('warnings').filterwarnings('ignore', 'IProgress not found')"
 
 
@@ -100,21 +119,31 @@ def _execute(notebook: Path, copy: Path, parameters: Mapping[str, Any]) -> None:
     from jupyter_client.manager import AsyncKernelManager
     from papermill import execute_notebook
 
+    kernels: list[Any] = []
+
     class ThisInterpreter(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+            kernels.append(self)
+
+    def end_kernels() -> None:
+        for process in (getattr(kernel.provisioner, "process", None) for kernel in kernels):
+            if process and process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it would repeat what the notebook prints
-    execute_notebook(
-        str(notebook),
-        str(copy),
-        dict(parameters),
-        kernel_name="python3",
-        kernel_manager_class=ThisInterpreter,
-        extra_arguments=["--log-level=ERROR", f"--IPKernelApp.exec_lines={_NO_WIDGET_WARNING}"],
-        progress_bar={"desc": notebook.stem, "leave": False, "disable": None},
-        stderr_file=sys.stderr,
-    )
+    with ThreadPoolExecutor(1) as thread, tidying(end_kernels):
+        thread.submit(
+            execute_notebook,
+            str(notebook),
+            str(copy),
+            dict(parameters),
+            kernel_name="python3",
+            kernel_manager_class=ThisInterpreter,
+            extra_arguments=["--log-level=ERROR", f"--IPKernelApp.exec_lines={_NO_WIDGET_WARNING}"],
+            progress_bar={"desc": notebook.stem, "leave": False, "disable": None},
+            stderr_file=sys.stderr,
+        ).result()
 
 
 def _publish(executed: Path, target: Path, parameters: Mapping[str, Any]) -> None:
@@ -160,7 +189,7 @@ def _run(name: str, parameters: Mapping[str, Any], out: Path) -> Outcome:
             _publish(executed, target, parameters)
     return Outcome(name, error, time.perf_counter() - began, target)
 
-# %% ../../nbs/app/reproduce.ipynb #bab7f273
+# %% ../../nbs/app/reproduce.ipynb #ccba2db3
 def reproduce(
     names: Sequence[str] = (),
     *,
@@ -171,6 +200,7 @@ def reproduce(
     out: PathLike | None = None,
     data_dir: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    force: bool = False,
 ) -> list[Outcome]:
     """Run experiments, going on past any that fails.
 
@@ -188,17 +218,19 @@ def reproduce(
         The folder of the other corpora; `IROSTEREO_DATA` by default.
     settings : mapping, optional
         Parameters of a notebook, settings of an experiment, and `method.parameter`.
+    force : bool
+        Write into a folder that holds other things.
     """
     require("papers", "papermill", "ipykernel", "torch", "transformers")
     if unknown := [name for name in names if name not in experiments()]:
         raise InputError(f"There is no experiment {unknown[0]!r}. Choose from {', '.join(experiments())}.")
     names = list(dict.fromkeys(names or experiments()))
     preset = preset or ("smoke" if corpus is None else "cpu")
-    folder = Path("reproduction", preset) if out is None else Path(out)
-    data_dir = data_dir or os.environ.get("IROSTEREO_DATA") or None
+    folder = Path("reproduction", preset) if out is None else expand(out)
+    data_dir = expand(given) if (given := data_dir or os.environ.get("IROSTEREO_DATA")) else None
     shares = _share_out(names, preset, settings or {})
     _check_needs(shares, preset, data_dir)
-    _check_out(folder, [corpus, test, Path(data_dir, "posts") if data_dir else None])
+    _check_out(folder, [corpus, test, Path(data_dir, "posts") if data_dir else None], force)
     for name in names:
         refuse_smoke_over_results(name, preset, folder)
     read_labelled(corpus)

@@ -21,14 +21,14 @@ from .errors import InputError, require
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
-# %% ../../nbs/runtime/parallel.ipynb #79860012
+# %% ../../nbs/runtime/parallel.ipynb #34d313b9
 WORTH_SPREADING = 10.0  # seconds of work still to do
 
 
 def cores(jobs: int | None) -> int:
     """Return the number of cores to use: `jobs`, or for None or -1 all that this process may have."""
     if jobs is not None and jobs < 1 and jobs != -1:
-        raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use all cores.")
+        raise InputError(f"jobs= must be 1 or more, not {jobs}. Leave it out to use all cores.")
     return joblib.cpu_count() if jobs in (None, -1) else jobs
 
 
@@ -48,7 +48,7 @@ def local_map(function: Callable[[Any], Any], items: Iterable[Any], jobs: int | 
             map(joblib.delayed(function), pending)
         )
 
-# %% ../../nbs/runtime/parallel.ipynb #06ea9754
+# %% ../../nbs/runtime/parallel.ipynb #aff9c081
 PATIENCE = 15  # seconds to wait for the scheduler, and for a first worker
 
 
@@ -71,14 +71,14 @@ class Cluster:
         try:
             self.client = Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise InputError(f"{address}: no Dask scheduler answers ({error}). Check --scheduler.") from None
+            raise InputError(f"{address}: no Dask scheduler answers ({error}). Check scheduler=.") from None
 
     def __enter__(self) -> "Cluster":
         try:
             self.client.wait_for_workers(1, timeout=PATIENCE)
             theirs = set(self.client.run(_versions).values())
         except TimeoutError:
-            problem = f"the cluster has no workers. Start one with: dask worker {self.address}"
+            problem = "the cluster has no workers. Start one, as docs/scaling.md shows."
         except Exception as error:  # whatever a worker raised on importing this module
             problem = f"a worker cannot import irostereo ({error}). Install it on every worker."
         else:
