@@ -105,6 +105,17 @@ def test_a_method_of_ones_own_is_opened_only_on_trust(run):
     assert run("predict", DEMO, "--model", "model", "--trust", "own_words:Words")[1].count(",ok,") == 32
 
 
+def test_the_options_of_reading_reach_the_reader(run):
+    for number in range(8):
+        rows = "".join(f"0{day}/02/2024,post {day} of {number},{'NA' if number % 2 else 'EU'}\n" for day in (1, 2))
+        Path(f"account{number}.csv").write_text(f"day,said,region\n{rows}")
+    command = "train", *Path().glob("*.csv"), "--method", "ldse", "--out", "model", "--text-column", "said"
+    assert "--author-from file" in run(*command)[2]
+    options = "--author-from file --label-column region --keep-label NA --time-column day --date-order day-first"
+    assert run(*command, *options.split())[0] == 0
+    assert irostereo.load("model").classes_.tolist() == ["EU", "NA"]
+
+
 def test_methods_lists_the_registry(run):
     assert [line.split()[0] for line in run("methods")[1].splitlines()] == list(METHODS)
 
@@ -224,6 +235,7 @@ def test_python_arguments_become_flags_and_the_users_text_stays(message, expecte
         "train posts.csv --labels ~/labels.txt --out labels.txt",
         "train posts.csv --method jang --set dictionary=labels.txt --out labels.txt",
         "explain ~/linked --out posts.csv",
+        "train deeper/down --out deeper/truth.txt",
     ],
 )
 def test_an_input_is_never_replaced_even_by_force(run, command, monkeypatch):
@@ -234,8 +246,9 @@ def test_an_input_is_never_replaced_even_by_force(run, command, monkeypatch):
     for folder in "linked", "deeper/down":
         Path(folder).mkdir(parents=True)
     Path("linked/link.csv").symlink_to("../posts.csv")
+    Path("deeper/truth.txt").write_text("a:::I\n")
     Path("deeper/down/across").symlink_to("../../linked")
-    Path("deeper/down/back").symlink_to("..")
+    Path("deeper/down/back").symlink_to(".")
     status, _, err = run(*command.split(), "--force")
     assert status == 2 and "would overwrite or mix with the input" in err
 

@@ -32,18 +32,22 @@ def seed(text: str) -> int:
         raise argparse.ArgumentTypeError(f"a seed is a whole number from 0 to {2**32 - 1}, not {text!r}")
     return int(text)
 
-# %% ../../nbs/app/options.ipynb #64ca2008
+# %% ../../nbs/app/options.ipynb #5279b3e8
 Parser = argparse.ArgumentParser
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
-READING = ("labels", "author_column", "text_column", "label_column")
+_COLUMNS = ("author", "text", "label", "time")
+READING = ("labels", *(f"{column}_column" for column in _COLUMNS), "author_from", "date_order", "keep_label")
 
 
 def _reads(command: Parser) -> None:
     command.add_argument("inputs", nargs="+", metavar="INPUT", help="files, folders or zips of posts")
     add = command.add_argument_group("reading").add_argument
     add("--labels", metavar="FILE", help="authors' labels: a PAN truth file or a table")
-    for column in ("author", "text", "label"):
+    for column in _COLUMNS:
         add(f"--{column}-column", metavar="NAME", help=f"the {column} column, if its name is not a usual one")
+    add("--author-from", choices=("file", "folder"), help="each file, or each folder, is one author")
+    add("--date-order", choices=("day-first", "month-first"), help="how to read a date such as 01/02/2024")
+    add("--keep-label", **_REPEATED, metavar="LABEL", help="a real class whose name, such as NA, looks missing")
 
 
 def _fits(command: Parser) -> None:

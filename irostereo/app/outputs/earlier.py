@@ -21,13 +21,13 @@ import polars as pl
 
 from ...data.formats.sources import zstd
 
-# %% ../../../nbs/app/outputs/earlier.ipynb #559f401f
+# %% ../../../nbs/app/outputs/earlier.ipynb #fd880a90
 _MEASURES = r"((p_[^|]*|ironic_share|share_low|share_high)\|)*"
 TABLES = {
     "predictions": rf"(?!.*\|text\|)author\|(.*\|)?label\|confidence\|posts\|status\|{_MEASURES}",
     "scored posts": r"author\|(.*\|)?text\|(contribution_[^|]*\|)+(p_ironic\|)?",
     "prevalence": r"(.*\|)?label\|share\|low\|high\|authors\|left_out\|",
-    "contrasts": r"term\|label\|kind\|effect\|low\|high\|p\|q\|authors\|share_in\|share_out\|",
+    "contrasts": r"term\|label\|kind\|effect\|low\|high\|p\|q\|authors\|((share|rate)_(in|out)\|)*",
     "evaluations": r"method\|metric\|score\|low\|high\|.*\|seconds\|",
 }
 
