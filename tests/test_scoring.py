@@ -1,36 +1,43 @@
-"""Streaming prediction, its outputs, and real Dask workers on loopback."""
+"""Streaming prediction of authors and posts, and real Dask workers on loopback."""
 
-import csv
-import io
-import json
 import logging
 import os
 import signal
-import threading
+from datetime import date, datetime
 from functools import partial
+from unittest import mock
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from polars.testing import assert_frame_equal
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import irostereo
 from irostereo import InputError
-from irostereo.app import cluster, outputs
-from irostereo.app.outputs import check_output, write
+from irostereo.app import cluster
 from irostereo.data import batches
+from irostereo.data.demo import DEMO
 from irostereo.data.formats import tables
 from irostereo.data.formats.sources import zstd
 from irostereo.evaluation.protocols import evaluate
 from irostereo.runtime import parallel
+from irostereo.study import totals
+from irostereo.study.posts import post_batches, score_posts
 from irostereo.study.scoring import predict
 
 
 @pytest.fixture(scope="module")
 def model():
-    return irostereo.load()
+    return irostereo.load("pan22")
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +122,7 @@ def test_an_error_rate_withholds_labels(posts, model):
     assert len(undecided) and undecided["label"].is_null().all() and undecided["p_I"].is_not_null().all()
 
 
-def test_hard_outputs_and_silent_authors(tmp_path):
+def test_hard_outputs_and_silent_authors():
     table = pl.DataFrame({"author": ["a", "b", "c"], "text": ["A long post", "Hi", " "]})
     hard = Longest()
     rows = predict(table, hard)
@@ -124,88 +131,149 @@ def test_hard_outputs_and_silent_authors(tmp_path):
         ("b", "-1", None, 1, "ok", None, None),
         ("c", None, None, 0, "no_posts", None, None),
     ]
-    assert "\nb,-1," in outputs.as_csv(rows)
-    write(rows, tmp_path / "pan", "pan")
-    assert {file.stem: ElementTree.parse(file).getroot().get("type") for file in tmp_path.rglob("*.xml")} == {
-        "a": "1",
-        "b": "-1",
-    }
-    for options, cause in ({"error_rate": 0.1}, "cannot keep"), ({"error_rate": 5}, "between"), ({"jobs": 0}, "--jobs"):
+    for options, cause in ({"error_rate": 0.1}, "cannot keep"), ({"error_rate": 5}, "between"), ({"jobs": 0}, "jobs"):
         with pytest.raises(InputError, match=cause):
             predict(table, hard, **options)
 
 
-# Outputs
-
-IDS = ["=1+1", "+1", "-2", "@ada", "../x", "/etc/x", "..", "a\\b", "Ada", "ada", "nul", "007", 'a"<&\n', "я" * 300]
+# Periods, kept columns and kinds of table
 
 
 @pytest.fixture(scope="module")
-def hostile(model):
-    return predict(pl.DataFrame({"author": IDS, "text": "Oh, great."}), model, language=True)
+def dated():
+    return pl.read_csv(DEMO, try_parse_dates=True).drop("label")
 
 
-def test_csv_holds_no_formula_and_json_lines_change_nothing(hostile, tmp_path, capsys):
-    write(hostile)
-    cells = [row["author"] for row in csv.DictReader(io.StringIO(capsys.readouterr().out, newline=""))]
-    assert cells == [f"'{author}" if author[0] in "=+-@" else author for author in sorted(IDS)]
-    write(hostile, tmp_path / "rows.jsonl")
-    records = [json.loads(line) for line in (tmp_path / "rows.jsonl").read_bytes().splitlines()]
-    assert records == hostile.drop("lang").to_dicts()
-    assert "\x1b" not in outputs.as_table(hostile.with_columns(author=pl.lit("\x1b[2J")))
+@pytest.mark.parametrize("per", ["day", "week", "month", "year"])
+def test_each_period_scores_as_its_posts_alone(dated, model, per):
+    rows = predict(dated, model, per=per, keep="community")
+    frame = pd.DataFrame(dated.to_dict(as_series=False))
+    frame["period"] = frame["time"].dt.tz_localize(None).dt.to_period(per[0].upper()).dt.start_time.dt.date
+    feeds = frame.groupby(["author", "period", "community"])["text"].agg(list)
+    assert rows.select("author", "period", "community").rows() == list(feeds.index)
+    assert_allclose(rows.select("p_I", "p_NI"), model.predict_proba(list(feeds)), atol=1e-9)
 
 
-def test_pan_output_stays_in_its_folder_and_replaces_an_earlier_one(hostile, tmp_path):
-    write(hostile, out := tmp_path / "run", "pan")
-    written = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert {path.parent for path in written} == {out / "en"} and len({path.name.lower() for path in written}) == len(
-        IDS
-    )
-    assert sorted(ElementTree.parse(path).getroot().get("id") for path in written) == sorted(IDS)
-    write(hostile.filter(author="007"), out, "pan")
-    assert [path.name for path in out.rglob("*")] == ["en", "007.xml"]
+@pytest.mark.parametrize("name", ["pan22", Longest()])
+def test_undated_posts_are_counted_and_belong_to_no_period(name, caplog):
+    times = [datetime(2024, 3, 9), None, None]
+    rows = predict(pl.DataFrame({"author": list("aab"), "text": "Oh, great.", "time": times}), name, per="month")
+    assert rows.select("author", "period", "posts").rows() == [("a", date(2024, 3, 1), 1)]
+    assert "2 of 3 posts have no date" in caplog.text
 
 
-def test_pan_output_keeps_the_language(model, tmp_path):
-    (tmp_path / "in").mkdir()
-    for author, language in ("a", "es"), ("b", "../.."):
-        (tmp_path / "in" / f"{author}.xml").write_text(f'<author lang="{language}"><document>Hola</document></author>')
-    write(predict(tmp_path / "in", model, language=True), out := tmp_path / "out", "pan")
-    assert sorted(path.relative_to(out).as_posix() for path in out.rglob("*.xml")) == ["en/b.xml", "es/a.xml"]
-
-
-def test_harmful_outputs_are_refused(tmp_path):
-    (corpus := tmp_path / "corpus" / "en").mkdir(parents=True)
-    (file := corpus / "a.xml").write_text('<author lang="en"><documents/></author>')
-    for out, format, inputs, cause in [
-        (file, "csv", [file], "overwrite"),
-        (corpus / "rows.csv", None, [None, corpus], "overwrite"),
-        (corpus.parent, "pan", [], "not an earlier PAN output"),
-        (file, "pan", [], "not an earlier PAN output"),
-        (corpus, "csv", [], "is a folder"),
-        (file / "rows.csv", "csv", [], "not a writable folder"),
-        (None, "pan", [], "--out"),
-        (None, "xml", [], "no output format"),
+def test_a_kept_column_has_one_value_an_author(model):
+    table = pl.DataFrame({"author": list("abab"), "text": "Hi", "age": [None, 7, 30, 7], "town": list("xyzy")})
+    assert predict(table, model, keep="age")["age"].to_list() == [30, 7]
+    for options, cause in [
+        ({"keep": ["age", "town"]}, "author 'a' has both 'x' and 'z'"),
+        ({"keep": "city"}, "town"),
+        ({"per": "decade"}, "day, week, month, year"),
+        ({"per": "day"}, "time_column="),
     ]:
         with pytest.raises(InputError, match=cause):
-            check_output(out, format, inputs)
+            predict(table, model, **options)
 
 
-def test_a_failed_write_leaves_the_earlier_output(hostile, tmp_path, monkeypatch):
-    write(hostile, out := tmp_path / "run", "pan")
-    before = sorted(tmp_path.rglob("*"))
-    monkeypatch.setattr(outputs, "_file_name", lambda author, taken: "no/such/folder.xml")
-    with pytest.raises(InputError, match="cannot be written"):
-        write(hostile, out, "pan")
-    assert sorted(tmp_path.rglob("*")) == before
+def test_a_kept_column_may_be_named_like_one_of_ours(model):
+    table = pd.DataFrame({"author": [1], "text": "Hi", "status": 3, "label": "x", "p_I": "y", "period": "spring"})
+    rows = predict(table, model, keep=["status", "label", "p_I", "period"])
+    assert rows.iloc[0, 1:5].to_dict() == {"input_status": 3, "input_label": "x", "input_p_I": "y", "period": "spring"}
+    assert rows.loc[0, "status"] == "ok"
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
-def test_a_pipe_is_written_to_and_not_replaced(rows, tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
-    (writer := threading.Thread(target=write, args=(rows, pipe), daemon=True)).start()
-    assert pipe.read_text() == outputs.as_csv(rows) and pipe.is_fifo()
-    writer.join()
+def test_pandas_rows_merge_on_integer_ids(posts, model, rows):
+    ids = posts["author"].rank("dense").cast(pl.Int64) + 10**17
+    frame = pd.DataFrame({"author": ids.to_list(), "text": posts["text"].to_list()})
+    merged = frame.merge(predict(frame, model), on="author")
+    assert_allclose(merged["p_I"], posts.join(rows, "author", maintain_order="left")["p_I"])
+
+
+def test_a_corpus_and_a_saved_model_give_the_same_rows(demo, model, rows, tmp_path):
+    irostereo.save(model, tmp_path / "mine")
+    assert_frame_equal(predict(demo, tmp_path / "mine"), rows)
+
+
+def test_a_plain_pipeline_scores(demo):
+    join = FunctionTransformer(lambda feeds: [" ".join(feed) for feed in feeds])
+    pipeline = make_pipeline(join, CountVectorizer(), LogisticRegression())
+    with pytest.raises(InputError, match="not fitted"):
+        predict(demo, pipeline)
+    expected = pipeline.fit(demo.feeds, demo.labels).predict_proba(demo.feeds)
+    assert_allclose(predict(demo, pipeline).sort("author").select("p_I", "p_NI"), expected[np.argsort(demo.ids)])
+
+
+def test_the_label_is_the_class_that_the_model_names():
+    class Wary:
+        classes_ = np.array(["common", "rare"])
+
+        def judge(self, X, error_rate=None):
+            return np.tile([0.7, 0.3], (len(X), 1)), np.array(["ok", "unfamiliar"])
+
+        def decide(self, probabilities):
+            return (probabilities[:, 1] > 0.2).astype(int)
+
+    rows = predict(pl.DataFrame({"author": ["a", "b"], "text": "Hi"}), Wary(), language=True)
+    assert rows.select("label", "confidence", "decided").rows() == [("rare", 0.3, "rare"), (None, 0.3, "rare")]
+
+
+# Many authors
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 40)), max_size=30), max_size=5), st.integers(0, 3))
+def test_waiting_posts_give_the_same_states(model, batches, room):
+    numbered = [
+        (pl.Series(["Oh, great. " * words for _, words in batch], dtype=str), np.array([at for at, _ in batch], int))
+        for batch in batches
+    ]
+    expected = sum((model.summarise(*batch, 12) for batch in numbered), model.summarise([], np.zeros(0, int), 12))
+    with mock.patch.object(totals, "ROOM", room * expected[0].nbytes):
+        assert (totals.add_up(model, numbered)(np.arange(12)[::-1]) == expected[::-1]).all()
+
+
+def test_only_busy_authors_get_a_row_once_the_room_is_full(model, monkeypatch):
+    monkeypatch.setattr(totals, "ROOM", 0)
+    sums = totals.Totals(model)
+    sums.admit(pl.Series(["Oh, great."] * 5200), np.r_[np.arange(5000), np.full(200, 7)])
+    assert len(sums.state) == 1
+
+
+# Posts
+
+
+@pytest.mark.parametrize("room", [0, totals.ROOM])
+def test_streamed_contributions_equal_those_of_whole_feeds(posts, model, room, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_POSTS", 301)
+    monkeypatch.setattr(totals, "ROOM", room)
+    monkeypatch.setattr(totals, "BLOCK", 20)
+    rows = pl.concat(parts := list(post_batches(posts, model, keep="id")))
+    assert len(parts) > 1 and rows.select(posts.columns).equals(posts)
+    feeds = posts.group_by("author").agg("id", "text")
+    expected = model.contributions(feeds["text"].to_list())[np.argsort(feeds["id"].explode())]
+    assert_allclose(rows.select("contribution_I", "contribution_NI"), expected, atol=1e-6)
+
+
+def test_a_model_without_sums_scores_posts_in_the_order_given():
+    class Lengths(Longest):
+        def baseline(self):
+            return np.zeros(2)
+
+        def contributions(self, X):
+            return np.array([[len(feed), len(post)] for feed in X for post in feed], float)
+
+    frame = pd.DataFrame({"author": [2, 3, 1, 2], "text": ["a", " ", "bb", "ccc"]})
+    assert score_posts(frame, Lengths()).to_numpy().tolist() == [[2, "a", 2, 1], [1, "bb", 1, 2], [2, "ccc", 2, 3]]
+    with pytest.raises(InputError, match="cannot say what each post contributes"):
+        score_posts(frame, Longest())
+    with pytest.raises(InputError, match="no post"):
+        score_posts(frame[1:2], Lengths())
+
+
+def test_posts_that_change_between_the_passes_are_refused(files, model):
+    next(parts := post_batches(files, model))
+    max(files.iterdir()).write_text('{"author": "newcomer", "text": "Hi"}')
+    with pytest.raises(InputError, match="changed"):
+        list(parts)
 
 
 # Cores and clusters
@@ -213,6 +281,7 @@ def test_a_pipe_is_written_to_and_not_replaced(rows, tmp_path):
 LOOPBACK = {
     "host": "127.0.0.1",
     "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    "worker_dashboard_address": "127.0.0.1:0",
     "silence_logs": logging.CRITICAL,
 }
 
@@ -247,6 +316,14 @@ def test_two_workers_give_the_rows_and_summary_of_one_process(dask, files, model
         predict(files, model, scheduler=dask.scheduler_address)
 
 
+def test_workers_agree_on_periods_and_kept_columns(dask, dated, model, tmp_path):
+    for at, part in enumerate(dated.sample(fraction=1, shuffle=True, seed=0).iter_slices(200)):
+        part.write_parquet(tmp_path / f"{at}.parquet")
+    options = {"per": "month", "keep": "community"}
+    spread = predict(tmp_path, model, scheduler=dask.scheduler_address, **options)
+    assert_frame_equal(spread, predict(dated, model, **options), check_exact=True)
+
+
 def test_other_methods_and_evaluation_run_on_the_cluster(dask, posts, demo):
     ldse = irostereo.method("ldse")
     with cluster.workers(scheduler=dask.scheduler_address) as mapper:
@@ -257,7 +334,7 @@ def test_other_methods_and_evaluation_run_on_the_cluster(dask, posts, demo):
 
 
 def test_a_worker_killed_mid_run_changes_nothing(dask, files, rows, tmp_path):
-    doomed, marker = irostereo.load(), tmp_path / "killed"
+    doomed, marker = irostereo.load("pan22"), tmp_path / "killed"
 
     def accumulate(model, *arguments):
         """Add the posts up, then die with the sums undelivered: once, and after other jobs have finished."""
@@ -270,7 +347,7 @@ def test_a_worker_killed_mid_run_changes_nothing(dask, files, rows, tmp_path):
                 return
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
-    doomed.accumulate = partial(accumulate, irostereo.load())
+    doomed.accumulate = partial(accumulate, irostereo.load("pan22"))
     assert_frame_equal(predict(files, doomed, scheduler=dask.scheduler_address), rows, check_exact=True)
     assert marker.exists()
 
