@@ -247,6 +247,7 @@ def test_an_input_is_never_replaced_even_by_force(run, command, monkeypatch):
         Path(folder).mkdir(parents=True)
     Path("linked/link.csv").symlink_to("../posts.csv")
     Path("deeper/truth.txt").write_text("a:::I\n")
+    Path("deeper/down/a.xml").write_text("<author><document>Hi</document></author>")
     Path("deeper/down/across").symlink_to("../../linked")
     Path("deeper/down/back").symlink_to(".")
     status, _, err = run(*command.split(), "--force")

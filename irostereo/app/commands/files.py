@@ -34,14 +34,15 @@ def about(options: Namespace) -> Iterator[None]:
         keys = ", ".join(key for key, _ in vars(options).get("settings", []))
         raise InputError(f"{paths}{f' (with --set {keys})' * bool(keys)}: {error}") from error
 
-# %% ../../../nbs/app/commands/files.ipynb #6a540310
+# %% ../../../nbs/app/commands/files.ipynb #7e295323
 def inputs(options: Namespace) -> list[PathLike]:
     """Return every file and folder that a command reads."""
     from irostereo.data.streaming import companions
 
     given = vars(options)
     posts = list(filter(None, [*options.inputs, given.get("test")]))
-    found = [*posts, *(file for path in posts for file in companions(path)), options.labels]
+    # Finding the files beside the posts takes a walk over them, and only force could replace one.
+    found = [*posts, *(file for path in posts if options.force for file in companions(path)), options.labels]
     if "model" in given:
         found.append(model_path(options.model))
     methods = given.get("method") or []
