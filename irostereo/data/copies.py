@@ -21,7 +21,7 @@ def _distinct_posts(feeds: Feeds) -> pl.DataFrame:
     table = pl.DataFrame({"author": authors, "post": bare.hash(), "size": bare.str.len_bytes().cast(pl.Int64)})
     return table.filter(pl.col("size") > 0).unique(["author", "post"])
 
-# %% ../../nbs/data/copies.ipynb #f6695398
+# %% ../../nbs/data/copies.ipynb #4489c120
 _GREETING, _PASSAGE = 20, 80  # bytes
 _NEAR_COPY, _OVERLAP = 4 / 5, 1 / 3
 _FEW = 10  # holders of a post
@@ -35,7 +35,8 @@ def _links(posts: pl.DataFrame) -> pl.DataFrame:
     same = feeds.filter(author != pl.col("other")).select("author", "other", copy=True)
 
     held = posts.join(feeds.filter(author == pl.col("other")).select("author", "length"), on="author")
-    held = held.filter(pl.col("post").is_duplicated()).with_columns(rare=pl.len().over("post") <= _FEW)
+    rare = pl.len().over("post") <= max(_FEW, len(feeds) // 10)
+    held = held.filter(pl.col("post").is_duplicated()).with_columns(rare=rare)
     first = held.sort("author").group_by("post").head(_FEW).select("post", other="author", other_length="length")
     lengths = pl.col("length").first(), pl.col("other_length").first()
     pairs = held.join(first, on="post").filter(author > pl.col("other")).group_by("author", "other")

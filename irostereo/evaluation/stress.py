@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VIEWS', 'by_view', 'cell', 'statuses', 'elsewhere']
 
-# %% ../../nbs/evaluation/stress.ipynb #317c629a
+# %% ../../nbs/evaluation/stress.ipynb #f41b331a
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from ..data.corpus import Corpus, Feeds
 from . import shortcuts
 from .protocols import Split, View, cross_validate, splits
 from .tables import Score
+from ..models.abilities import abilities
 
 # %% ../../nbs/evaluation/stress.ipynb #b020de5d
 VIEWS: dict[str, View] = {
@@ -47,7 +48,7 @@ def cell(summary: Mapping[str, Any], metric: str = "accuracy", interval: bool = 
     """Return one metric of a summary as a table's cell."""
     return None if summary[metric] is None else Score(summary[metric], *summary["intervals"][metric] * interval)
 
-# %% ../../nbs/evaluation/stress.ipynb #317f240c
+# %% ../../nbs/evaluation/stress.ipynb #b584dd83
 def statuses(
     estimator: Any, corpus: Corpus, sizes: Sequence[int], error_rates: Sequence[float], seed: int = 0
 ) -> list[dict[str, Any]]:
@@ -58,7 +59,7 @@ def statuses(
         model = clone(estimator).fit(training.feeds, training.labels)
         for (size, rate), answers in seen.items():
             probabilities, status = model.judge([feed[:size] for feed in held.feeds], rate)
-            answers += zip(status, model.classes_[probabilities.argmax(axis=1)] != held.labels, strict=True)
+            answers += zip(status, model.classes_[abilities(model).decide(probabilities)] != held.labels, strict=True)
     rows = []
     for (size, rate), answers in seen.items():
         status, wrong = map(np.array, zip(*answers, strict=True))
@@ -73,6 +74,6 @@ def elsewhere(model: Any, feeds: Feeds, sizes: Sequence[int]) -> dict[str, dict[
     found = {}
     for size in sizes:
         probabilities, status = model.judge([feed[:size] for feed in feeds])
-        answers = np.where(status == "ok", model.classes_.astype(str)[probabilities.argmax(axis=1)], status)
+        answers = np.where(status == "ok", model.classes_.astype(str)[abilities(model).decide(probabilities)], status)
         found[str(size)] = {name: float((answers == name).mean()) for name in ["unfamiliar", *map(str, model.classes_)]}
     return found

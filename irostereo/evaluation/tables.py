@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['REPORTED', 'PROTOCOL', 'LEAK_FREE', 'Score', 'accuracy', 'reported', 'paired', 'compare', 'p_text', 'as_markdown',
-           'Table']
+           'as_latex', 'Table']
 
 # %% ../../nbs/evaluation/tables.ipynb #ac6e9d86
 import csv
@@ -90,7 +90,7 @@ def p_text(p: float) -> str:
     """Return a p-value as it is usually written."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
-# %% ../../nbs/evaluation/tables.ipynb #3fb15c38
+# %% ../../nbs/evaluation/tables.ipynb #04876d76
 _MARKS = "abcdefghijklmnopqrstuvwxyz"
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -104,6 +104,11 @@ _LATEX = str.maketrans(
 def as_markdown(text: str) -> str:
     """Return `text` on one line, with the signs that Markdown would act on escaped."""
     return re.sub(r"[\\|*_`<>$&~]|\](?=\()", r"\\\g<0>", " ".join(text.split()))
+
+
+def as_latex(text: str) -> str:
+    """Return `text` on one line, with the signs that LaTeX would act on escaped."""
+    return " ".join(text.split()).translate(_LATEX)
 
 
 def _text(cell: Any) -> str:
@@ -158,10 +163,10 @@ class Table:
 
     def latex(self) -> str:
         """Return a `table` environment; it needs the package booktabs."""
-        (header, *rows), notes = self._lines(lambda text: " ".join(text.split()).translate(_LATEX), "$^{{{}}}$")
+        (header, *rows), notes = self._lines(as_latex, "$^{{{}}}$")
         layout = "".join("r" if numeric else "l" for numeric in self._is_numeric())
         top, *body = (" & ".join(row) + r" \\" for row in [header, *rows])
-        lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{self.caption.translate(_LATEX)}}}"]
+        lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{as_latex(self.caption)}}}"]
         lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", top, r"\midrule", *body, r"\bottomrule"]
         lines += [r"\end{tabular}", *(rf"\par\footnotesize {note}" for note in notes), r"\end{table}"]
         return "\n".join(lines) + "\n"
