@@ -5,11 +5,36 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/api.ipynb #8c0485b5
+# %% ../nbs/api.ipynb #07879918
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+# %% ../nbs/api.ipynb #978ce1bd
+if TYPE_CHECKING:
+    from irostereo.evaluation.comparison import compare as compare
+    from irostereo.study.contrast import contrast as contrast
+    from irostereo.study.description import describe as describe
+    from irostereo.study.plot import plot as plot
+
+    from irostereo.app.outputs.tables import write as write
+    from irostereo.data.corpus import Corpus as Corpus
+    from irostereo.data.demo import demo_corpus as demo_corpus
+    from irostereo.data.reading import read as read
+    from irostereo.evaluation.protocols import evaluate as evaluate
+    from irostereo.models.base import FeedClassifier as FeedClassifier
+    from irostereo.models.files.storage import load as load
+    from irostereo.models.files.storage import save as save
+    from irostereo.models.profiler import Profiler as Profiler
+    from irostereo.models.registry import method as method
+    from irostereo.runtime.errors import InputError as InputError
+    from irostereo.study.posts import score_posts as score_posts
+    from irostereo.study.prevalence import prevalence as prevalence
+    from irostereo.study.report import explain as explain
+    from irostereo.study.scoring import predict as predict
+
+# %% ../nbs/api.ipynb #b965fbce
 _HOMES = {
     "Corpus": "data.corpus",
     "InputError": "runtime.errors",
@@ -20,17 +45,24 @@ _HOMES = {
     "method": "models.registry",
     "save": "models.files.storage",
     "load": "models.files.storage",
+    "describe": "study.description",
     "evaluate": "evaluation.protocols",
+    "compare": "evaluation.comparison",
     "predict": "study.scoring",
+    "score_posts": "study.posts",
+    "prevalence": "study.prevalence",
+    "contrast": "study.contrast",
     "explain": "study.report",
+    "plot": "study.plot",
     "write": "app.outputs.tables",
 }
 
+if not TYPE_CHECKING:  # or a checker would accept any misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'irostereo' has no attribute {name!r}")
-    return getattr(import_module(f"irostereo.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'irostereo' has no attribute {name!r}")
+        return getattr(import_module(f"irostereo.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

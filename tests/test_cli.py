@@ -1,5 +1,6 @@
 """The commands, as a user runs them."""
 
+import ast
 import csv
 import io
 import json
@@ -10,13 +11,16 @@ from argparse import Namespace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import polars as pl
 import pytest
+from irostereo.evaluation.results import METRICS
+from polars.testing import assert_frame_equal
 
 import irostereo
 from irostereo.app.cli import main
 from irostereo.app.commands.settings import build
 from irostereo.app.messages import as_flags
-from irostereo.app.options import parser
+from irostereo.app.options import _METRICS, parser
 from irostereo.data.demo import DEMO
 from irostereo.models.registry import METHODS
 
@@ -97,6 +101,76 @@ def test_evaluate_compares_methods(run):
     assert [ldse["p_against_best"], svm["p_against_best"]].count(None) == 1
 
 
+def test_evaluate_keeps_the_keys_of_the_first_release_and_shows_each_class(run):
+    command = "evaluate", DEMO, "--method", "char-svm", "ldse", "--folds", "2", "--metric", "macro_f1"
+    found = json.loads(run(*command, "--json", "--out", "methods.csv")[1])
+    keys = "method preset authors repeats accuracy macro_f1 log_loss ece intervals p_against_best seconds"
+    assert [each["method"] for each in found] == ["char-svm", "ldse"] and found[0].keys() >= set(keys.split())
+    best = max(each["macro_f1"] for each in found)
+    assert [each["difference"] for each in found] == pytest.approx([each["macro_f1"] - best for each in found])
+    assert pl.read_csv("methods.csv")["score"][0] == pytest.approx(best)
+    rows = [line.split() for line in run(*command)[1].splitlines()]
+    assert [row[1] for row in rows if row[:1] in (["I"], ["NI"])] == ["16"] * 4 and "macro_f1" in rows[-3]
+
+
+def test_evaluate_keeps_groups_together_and_refuses_training_authors(run, demo):
+    pairs = {author: f"pair {number // 2}" for number, author in enumerate(demo.ids)}
+    pl.read_csv(DEMO).with_columns(pair=pl.col("author").replace_strict(pairs)).write_csv("paired.csv")
+    found = json.loads(run("evaluate", "paired.csv", "--method", "ldse", "--groups", "pair", "--json")[1])
+    assert found[0]["joined"] == 32
+    assert run("train", DEMO, "--method", "ldse", "--out", "model")[0] == 0
+    for scored in ("--method", "ldse", "--test", DEMO), ("--model", "model"):
+        status, _, err = run("evaluate", DEMO, *scored)
+        assert status == 2 and "--same-authors" in err
+        assert run("evaluate", DEMO, *scored, "--same-authors")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "function", "options"),
+    [
+        ("predict --per month --keep community", "predict", {"per": "month", "keep": "community"}),
+        ("predict --model pan22 --error-rate 0.01", "predict", {"model": "pan22", "error_rate": 0.01}),
+        ("predict --posts --keep community", "score_posts", {"keep": "community"}),
+        ("prevalence --by community --per year", "prevalence", {"by": "community", "per": "year"}),
+        ("contrast --control community --top 4", "contrast", {"controls": "community", "top": 4}),
+        ("contrast --label-column community --top all", "contrast", {"label_column": "community", "top": None}),
+    ],
+)
+def test_a_command_writes_the_table_of_its_function_and_may_be_run_again(run, command, function, options):
+    name, *flags = command.split()
+    for more in [], ["--plot", "picture.svg"]:
+        assert run(name, DEMO, *flags, "--out", "table.parquet", *more)[:2] == (0, "")
+        assert_frame_equal(pl.read_parquet("table.parquet"), getattr(irostereo, function)(DEMO, **options))
+    assert "<svg" in Path("picture.svg").read_text("utf-8")
+    other = "prevalence" if name == "predict" else "predict"
+    assert "not an earlier table" in run(other, DEMO, "--out", "table.parquet")[2]
+
+
+def test_evaluate_writes_its_table_and_picture_twice(run):
+    for methods in ["ldse"], ["ldse", "char-svm"]:
+        assert run("evaluate", DEMO, "--method", *methods, "--folds", "2", "--out", "t.tex", "--plot", "p.pdf")[0] == 0
+    assert "char-svm" in Path("t.tex").read_text() and Path("p.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_prevalence_is_corrected_by_a_labelled_sample(run, demo):
+    pl.DataFrame({"author": demo.ids[:20], "label": demo.labels[:20]}).write_csv("sample.csv")
+    rows = json.loads(run("prevalence", DEMO, "--labels", "sample.csv", "--format", "json")[1])
+    assert rows == irostereo.prevalence(DEMO, labels="sample.csv").to_dicts() != irostereo.prevalence(DEMO).to_dicts()
+
+
+def test_describe(run):
+    assert json.loads(run("describe", "--json")[1]) == irostereo.describe().to_dict()
+    assert run("describe", "pan22")[1] == f"{irostereo.describe('pan22')}\n"
+
+
+def test_a_submission_is_by_the_benchmark_model_unless_another_is_named(run):
+    def answers(*model):
+        assert run("predict", DEMO, "--format", "pan", "--out", "sub", *model)[0] == 0
+        return ["NI" if '"NI"' in file.read_text() else "I" for file in sorted(Path("sub/en").iterdir())]
+
+    assert answers() == answers("--model", "pan22") != answers("--model", "irony")
+
+
 def test_a_method_of_ones_own_is_opened_only_on_trust(run):
     Path("own_words.py").write_text(OWN_METHOD)
     assert run("train", DEMO, "--method", "own_words:Words", "--out", "model")[0] == 0
@@ -142,6 +216,20 @@ def test_methods_lists_the_registry(run):
         ("predict good --format pan --out broken", ["broken", "not an earlier PAN output"]),
         ("predict good --out one.csv/rows.csv", ["not a writable folder"]),
         ("predict good --jobs 0", ["--jobs must"]),
+        ("predict good --plot rows.jpg", ["rows.jpg", ".png"]),
+        ("predict good --posts --per month", ["--posts", "--per."]),
+        ("predict good --format pan --out sub --keep x", ["--format pan", "--keep."]),
+        ("predict one.csv --per month", ["--time-column"]),
+        ("predict one.csv --keep party", ["party", "text"]),
+        ("prevalence one.csv --by party", ["party", "text"]),
+        ("prevalence good --out one.csv", ["not an earlier table of prevalence"]),
+        ("contrast good --top 0", ["--top"]),
+        ("contrast good --lexicon ghost.txt --out ghost.txt --force", ["overwrite"]),
+        ("contrast unlabelled.csv", ["--label"]),
+        ("describe one.csv", ["one.csv", "not a model"]),
+        ("evaluate good --same-authors", ["--test"]),
+        ("evaluate good --json --format md", ["--json", "--format"]),
+        ("evaluate good --test one.csv --out one.csv --force", ["overwrite"]),
         ("explain good --out ghost.txt", ["ghost.txt", "not an earlier report"]),
         ("explain good --out report.pdf", ["report.pdf", ".html"]),
         ("demo --out one.csv", ["one.csv", "not an earlier report"]),
@@ -274,6 +362,26 @@ def test_a_submission_is_made_language_by_language(run):
         Path(language, "a.xml").write_text(f'<author lang="{language}"><document>Hola</document></author>')
         assert run("predict", language, "--format", "pan", "--out", "sub")[0] == 0
     assert sorted(path.as_posix() for path in Path("sub").rglob("*.xml")) == ["sub/en/a.xml", "sub/es/a.xml"]
+
+
+def test_the_manual_names_every_command_and_option():
+    page = (Path(__file__).parents[1] / "docs" / "command-line.md").read_text("utf-8")
+    for name, command in parser()._subparsers._group_actions[0].choices.items():
+        flags = [action.option_strings[0] for action in command._actions[1:] if action.option_strings]
+        assert [word for word in [f"`{name}", *flags] if word not in page] == []
+    assert set(_METRICS) == set(METRICS)
+
+
+def test_type_checkers_are_shown_the_names_that_the_package_gives():
+    tree = ast.parse(Path(irostereo.__file__).read_text("utf-8"))
+    shown = {
+        alias.asname: node.module.removeprefix("irostereo.")
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if alias.asname
+    }
+    assert shown == irostereo._HOMES and all(callable(getattr(irostereo, name)) for name in shown)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['table_format', 'check_table', 'in_batches', 'write_batches', 'write']
 
-# %% ../../../nbs/app/outputs/tables.ipynb #db55ed44
+# %% ../../../nbs/app/outputs/tables.ipynb #4a823626
 import bz2
 import gzip
 import lzma
@@ -22,6 +22,7 @@ import polars as pl
 from . import text, typed
 from .earlier import stored_columns, table_kind
 from ...data.formats.sources import zstd
+from ...data.formats.tables import columns_of, converted, is_dataframe
 from ...runtime.destinations import FORMAT_SUFFIXES, Kind, check_output, writing
 from ...runtime.errors import InputError
 from ...runtime.files import PathLike
@@ -107,14 +108,7 @@ def write_batches(batches: text.Batches, out: PathLike | None, format: str | Non
             for piece in _TEXT[format](batches):
                 stream.write(piece.encode())
 
-# %% ../../../nbs/app/outputs/tables.ipynb #f32d8358
-def _from_pandas(table: Any) -> pl.DataFrame:
-    """Convert cell by cell, as Polars' own conversion needs PyArrow."""
-    table = table.reset_index([level for level in table.index.names if level is not None and level not in table])
-    cells = table.astype(object).where(table.notna(), None)
-    return pl.DataFrame([pl.Series(str(name), column.tolist(), strict=False) for name, column in cells.items()])
-
-
+# %% ../../../nbs/app/outputs/tables.ipynb #8e4f8c13
 def write(table: Any, path: PathLike, *, format: str | None = None, force: bool = False) -> None:
     """Write a table in the format that the suffix of `path` names, whole or not at all.
 
@@ -138,9 +132,8 @@ def write(table: Any, path: PathLike, *, format: str | None = None, force: bool 
     ...     path.read_text()[:31]
     '| author | label | confidence |'
     """
-    if not isinstance(table, pl.DataFrame):
-        pandas = sys.modules.get("pandas")
-        if not (pandas and isinstance(table, pandas.DataFrame)):
-            raise InputError(f"write takes a pandas or Polars DataFrame and then a path, not a {type(table).__name__}.")
-        table = _from_pandas(table)
+    if not is_dataframe(table):
+        raise InputError(f"write takes a pandas or Polars DataFrame and then a path, not a {type(table).__name__}.")
+    table = table.collect() if isinstance(table, pl.LazyFrame) else table
+    table = pl.DataFrame(converted(columns_of(table)), strict=False)
     write_batches(in_batches(table), path, format, force)

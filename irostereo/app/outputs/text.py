@@ -69,7 +69,7 @@ def json_array(batches: Batches) -> Iterator[str]:
         yield ",\n" * bool(number) + lines[:-1].replace("\n", ",\n")
     yield "]\n"
 
-# %% ../../../nbs/app/outputs/text.ipynb #130e8cdf
+# %% ../../../nbs/app/outputs/text.ipynb #3d91a881
 def _shown(cell: object, name: str) -> str:
     if isinstance(cell, float):
         return f"{cell:.1e}" if name in ("p", "q", "p_against_best") and 0 < cell < 0.001 else f"{cell:.3f}"
@@ -97,10 +97,7 @@ def markdown(batches: Batches) -> Iterator[str]:
 
 def latex(batches: Batches) -> Iterator[str]:
     """Yield a table as a `tabular`, which needs the package booktabs."""
-    from irostereo.evaluation.tables import _LATEX
-
-    def as_latex(text: str) -> str:
-        return text.translate(_LATEX)
+    from irostereo.evaluation.tables import as_latex
 
     lines = _lines(batches, as_latex, lambda numeric: "".join("r" if each else "l" for each in numeric))
     yield f"\\begin{{tabular}}{{{next(lines)[0]}}}\n\\toprule\n"
