@@ -13,15 +13,11 @@ __version__ = "0.1.0"
 
 # %% ../nbs/api.ipynb #978ce1bd
 if TYPE_CHECKING:
-    from irostereo.evaluation.comparison import compare as compare
-    from irostereo.study.contrast import contrast as contrast
-    from irostereo.study.description import describe as describe
-    from irostereo.study.plot import plot as plot
-
     from irostereo.app.outputs.tables import write as write
     from irostereo.data.corpus import Corpus as Corpus
     from irostereo.data.demo import demo_corpus as demo_corpus
     from irostereo.data.reading import read as read
+    from irostereo.evaluation.comparison import compare as compare
     from irostereo.evaluation.protocols import evaluate as evaluate
     from irostereo.models.base import FeedClassifier as FeedClassifier
     from irostereo.models.files.storage import load as load
@@ -29,6 +25,9 @@ if TYPE_CHECKING:
     from irostereo.models.profiler import Profiler as Profiler
     from irostereo.models.registry import method as method
     from irostereo.runtime.errors import InputError as InputError
+    from irostereo.study.contrast import contrast as contrast
+    from irostereo.study.description import describe as describe
+    from irostereo.study.plot import plot as plot
     from irostereo.study.posts import score_posts as score_posts
     from irostereo.study.prevalence import prevalence as prevalence
     from irostereo.study.report import explain as explain

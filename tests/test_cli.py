@@ -13,7 +13,6 @@ from xml.sax.saxutils import escape
 
 import polars as pl
 import pytest
-from irostereo.evaluation.results import METRICS
 from polars.testing import assert_frame_equal
 
 import irostereo
@@ -22,6 +21,7 @@ from irostereo.app.commands.settings import build
 from irostereo.app.messages import as_flags
 from irostereo.app.options import _METRICS, parser
 from irostereo.data.demo import DEMO
+from irostereo.evaluation.results import METRICS
 from irostereo.models.registry import METHODS
 
 OWN_METHOD = """

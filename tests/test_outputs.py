@@ -65,7 +65,8 @@ def test_delimited_text_changes_only_what_would_be_a_formula(name, separator):
     write(ROWS, name)
     header, *rows = cells(Path(name).read_bytes().decode(), separator)
     assert header == ROWS.columns
-    assert [row[0] for row in rows] == [f"'{author}" if author[0] in "=+-@" else author for author in IDS]
+    marked = [f"'{author}" if author[0] in "=+-@" else author.replace(";=", ";'=") for author in IDS]
+    assert [row[0] for row in rows] == marked
 
 
 HOSTILE = st.text(';=+-@",\t\r\n xy', max_size=6)
@@ -77,6 +78,7 @@ def test_no_cell_is_a_formula_where_spreadsheets_split_on_semicolons(rows, name,
     content = "".join(text.delimited(table.iter_slices(2), separator))
     for split_on in {separator, ";", "\t"}:
         assert not [cell for row in cells(content, split_on) for cell in row if re.match(r"\s*[=+\-@]", cell)]
+    assert not re.search(r'[;\r\n][ "]*[=+\-@]', content)  # for those that ignore quotes
     assert [[cell.replace("'", "") for cell in row] for row in cells(content, separator)[1:]] == list(map(list, rows))
 
 

@@ -55,7 +55,7 @@ def train(options: Namespace) -> None:
     if abilities(model).holds_author_vectors:
         logger.warning("This model holds a vector for each of some training authors. Share it as you would the corpus.")
 
-# %% ../../../nbs/app/commands/training.ipynb #48ccb915
+# %% ../../../nbs/app/commands/training.ipynb #2db51fa5
 def _evaluations(options: Namespace) -> list[Any]:
     from irostereo.app.cluster import workers
     from irostereo.evaluation import protocols
@@ -69,9 +69,8 @@ def _evaluations(options: Namespace) -> list[Any]:
     if options.same_authors and options.test is None:
         raise InputError("--same-authors is for --test or --model. Cross-validation never scores a training author.")
     estimators = build(list(dict.fromkeys(options.method or ["default"])), options)
-    columns = reading(options) | {"keep": options.groups}
-    corpus = _labelled(options.inputs, **columns)
-    test = None if options.test is None else _labelled([options.test], **columns | {"labels": None})
+    corpus = _labelled(options.inputs, keep=options.groups, **reading(options))
+    test = None if options.test is None else _labelled([options.test], **reading(options) | {"labels": None})
     plan = {name: getattr(options, name) for name in ("groups", "same_authors", "folds", "repeats", "seed")}
     with workers(options.jobs, options.scheduler) as mapper, about(options):
         trial, results = protocols.prepare(corpus, test=test, **plan), []
@@ -105,9 +104,8 @@ def evaluate(options: Namespace) -> None:
     check_results(options, "evaluations")
     if options.json and options.out is None:
         refuse_with(options, "--json takes standard output", "format")
-    from irostereo.evaluation.comparison import comparison
-
     from irostereo.app.outputs.tables import write_batches
+    from irostereo.evaluation.comparison import comparison
 
     results = _evaluations(options)
     table = comparison(results, options.metric or "accuracy")

@@ -29,31 +29,26 @@ def flat(table: pl.DataFrame) -> pl.DataFrame:
 
     return pl.DataFrame([plain(column) for column in table.iter_columns()])
 
-# %% ../../../nbs/app/outputs/text.ipynb #ec1af66f
+# %% ../../../nbs/app/outputs/text.ipynb #5879498c
 _BREAK, _SIGN = r"[;\t\r\n]", r"[=+\-@＝＋－＠]"
 
 
-def _field(text: pl.Expr, is_id: bool = False, quotes_hold: bool = False) -> pl.Expr:
+def _field(text: pl.Expr, is_id: bool = False) -> pl.Expr:
     marked = text.str.replace(rf"^(\s*{_SIGN}|[\t\r\n])", "'${1}")
     if not is_id:
         marked = marked.str.replace(r"^'([+-]\d+(\.\d+)?)$", "${1}")
-    if not quotes_hold:
-        marked = marked.str.replace_all(rf'({_BREAK})((?:[^\S\t\r\n]|")*{_SIGN})', "${1}'${2}")
+    marked = marked.str.replace_all(rf'({_BREAK})((?:[^\S\t\r\n]|")*{_SIGN})', "${1}'${2}")
     quoted = '"' + marked.str.replace_all('"', '""', literal=True) + '"'
     return pl.when(marked.str.contains(rf'^$|[,"]|{_BREAK}')).then(quoted).otherwise(marked)
 
 
 def delimited(batches: Batches, separator: str = ",") -> Iterator[str]:
     """Yield a table as CSV that is safe to open in a spreadsheet."""
-    in_step = True
     for number, batch in enumerate(map(flat, batches)):
         if not number:
-            names = pl.DataFrame({"name": batch.columns})
-            in_step = not names["name"].str.contains(_BREAK).any()
-            yield separator.join(names.select(_field(pl.col("name"))).to_series()) + "\n"
-        texts = {at: name for at, (name, kind) in enumerate(batch.schema.items()) if kind == pl.String}
-        in_step = in_step and not any(batch[:, at].str.contains(_BREAK).any() for at in texts if at)
-        fields = (_field(pl.nth(at), name == "author", in_step and not at).alias(name) for at, name in texts.items())
+            yield separator.join(pl.select(_field(pl.lit(pl.Series(batch.columns)))).to_series()) + "\n"
+        texts = [(at, name) for at, (name, kind) in enumerate(batch.schema.items()) if kind == pl.String]
+        fields = (_field(pl.nth(at), is_id=name == "author").alias(name) for at, name in texts)
         yield batch.with_columns(fields).write_csv(include_header=False, separator=separator, quote_style="never")
 
 # %% ../../../nbs/app/outputs/text.ipynb #513026c8
