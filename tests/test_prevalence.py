@@ -152,8 +152,8 @@ def test_sampled_intervals_cover(labels, strength, truth):
 # From posts
 
 WORDS = {
-    "cat": "purr nap yarn milk the a and is it very my".split(),
-    "dog": "bark walk bone ball the a and is it very my".split(),
+    "cat": ["purr", "nap", "yarn", "milk", "the", "a", "and", "is", "it", "very", "my"],
+    "dog": ["bark", "walk", "bone", "ball", "the", "a", "and", "is", "it", "very", "my"],
 }
 
 
@@ -234,7 +234,7 @@ def test_a_labelled_sample_corrects_any_model(towns, tmp_path):
     towns.filter(pl.col("author") % 4 == 0).select("author", "label").unique().write_csv(tmp_path / "sample.csv")
     rows = prevalence(towns, FindsCatsEverywhere(), labels=tmp_path / "sample.csv", by="town")
     assert covers(rows, [0.1, 0.8]) and (rows["high"] - rows["low"] < 0.2).all()
-    with pytest.raises(InputError, match="no held-out scores.*labels="):
+    with pytest.raises(InputError, match=r"no held-out scores.*labels="):
         prevalence(towns, FindsCatsEverywhere())
 
 
@@ -244,14 +244,25 @@ def test_a_picked_sample_is_warned_of_and_speaks_for_no_other_group(towns, model
     assert "no random sample" in caplog.text and "1 of 2 groups" in caplog.text
 
 
-def test_bad_labels_and_columns_are_refused(towns, training, model):
-    everyone = pl.concat([training, towns], how="diagonal")
+def test_training_authors_are_recognised(towns, training, model, caplog):
+    labels = dict(training.select("author", "label").rows())
+    rows = prevalence(pl.concat([training, towns], how="diagonal"), model, labels=labels)
+    assert_allclose(rows.select("low", "high").row(0), binomtest(50, 100).proportion_ci(method="wilson"))
+    prevalence(training, model)
+    assert "rest on their labels alone" in caplog.text and "trained on these authors" in caplog.text
+
+
+def test_a_model_from_the_first_release_says_what_to_do(towns):
+    with pytest.raises(InputError, match=r"irostereo 0\.1.*Train again"):
+        prevalence(towns, Path(__file__).parent / "stored" / "format1-default.irostereo")
+
+
+def test_bad_labels_and_columns_are_refused(towns, model):
     for options, cause in [
-        ({"labels": dict(training.select("author", "label").rows())}, "was trained on"),
         ({"labels": {1000: "Cat"}}, "classes are 'cat', 'dog'"),
         ({"labels": {-1: "cat"}}, "no author"),
         ({"labels": {}}, "no label"),
         ({"by": "city"}, "town"),
     ]:
         with pytest.raises(InputError, match=cause):
-            prevalence(everyone, model, **options)
+            prevalence(towns, model, **options)

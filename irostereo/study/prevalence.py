@@ -41,6 +41,18 @@ def _rows(labels: Sequence[str], found: Shares, groups: Vector, counted: Vector)
         nan_to_null=True,
     )
 
+# %% ../../nbs/study/prevalence.ipynb #184b0f2b
+def _was_trained_on(model: Any, reading: Reading, authors: pl.Series) -> bool:
+    trained, authors = abilities(model).provenance, authors.unique()
+    if trained is None or trained.authors.sum() != len(authors):
+        return False
+    index, posts, theirs = FeedIndex(), 0, []
+    for batch in reading.batches():
+        theirs.append(batch.filter(pl.col("author").is_in(authors.implode())))
+        if (posts := posts + theirs[-1]["text"].count()) > trained.posts:
+            return False
+    return feeds_fingerprint(whole_feeds(index.number(theirs), index)) == trained.fingerprint
+
 # %% ../../nbs/study/prevalence.ipynb #1e1adc28
 def _held_out(model: Any) -> HeldOut:
     if (held_out := abilities(model).held_out) is None:
@@ -83,7 +95,7 @@ def shares(model: Any, probabilities: Matrix, posts: Vector, status: Vector) -> 
     found, counted = _by_held_out(model, np.asarray(probabilities), np.asarray(posts), np.asarray(status), group)
     return _rows([str(label) for label in model.classes_], found, group, counted)
 
-# %% ../../nbs/study/prevalence.ipynb #fd70f35b
+# %% ../../nbs/study/prevalence.ipynb #2276dbd7
 def _class_numbers(model: Any, reading: Reading) -> dict[str, int]:
     """Return the number of each labelled author's class."""
     numbers = {label_text(label): at for at, label in enumerate(model.classes_)}
@@ -97,29 +109,18 @@ def _class_numbers(model: Any, reading: Reading) -> dict[str, int]:
     return {author: numbers[label] for author, label in reading.labels.of.items()}
 
 
-def _refuse_training_authors(model: Any, reading: Reading, labelled: Sequence[str]) -> None:
-    trained = abilities(model).provenance
-    if trained is None or trained.authors.sum() != len(labelled):
-        return
-    index, theirs = FeedIndex(), pl.col("author").is_in(labelled)
-    feeds = whole_feeds(index.number(batch.filter(theirs) for batch in reading.batches()), index)
-    if feeds_fingerprint(feeds) == trained.fingerprint:
-        raise InputError(
-            "The model was trained on the authors in labels=, so they cannot show its errors. Label other authors, "
-            "or leave labels= out to correct by the model's held-out scores."
-        )
-
-
 def _by_sample(
     model: Any, reading: Reading, numbers: dict[str, int], scores: Scores, groups: Vector
 ) -> tuple[Shares, Vector]:
     """Return the groups' shares, and which feeds count towards them. The labels vouch for unfamiliar feeds too."""
     counted, authors = scores.status != "no_posts", scores.feeds["author"]
     targets = authors.replace_strict(numbers, default=-1, return_dtype=pl.Int64).to_numpy()[counted]
-    _refuse_training_authors(model, reading, authors.filter(counted).filter(targets >= 0).unique().to_list())
     soft = np.eye(len(model.classes_))[scores.decided] if scores.probabilities is None else scores.probabilities
     one_each = authors.filter(counted).is_first_distinct().to_numpy()
-    if (targets >= 0).any() and looks_picked(soft[counted][one_each], targets[one_each] >= 0):
+    if _was_trained_on(model, reading, authors.filter(counted).filter(targets >= 0)):
+        log.warning("The model was trained on the labelled authors, so the shares rest on their labels alone.")
+        soft = np.zeros_like(soft)
+    elif (targets >= 0).any() and looks_picked(soft[counted][one_each], targets[one_each] >= 0):
         log.warning("The labelled authors score unlike the others. If they are no random sample, the shares are wrong.")
     found = sampled_shares(soft[counted], targets, groups[counted], int(groups.max()) + 1)
     if unlabelled := int(np.isnan(found.share[:, 0]).sum()):
@@ -139,7 +140,15 @@ def _group_measures(model: Any, scores: Scores, groups: Vector, counted: Vector)
     values[present] = [list(each.values()) for each in found]
     return list(found[0]), values.transpose(2, 0, 1)
 
-# %% ../../nbs/study/prevalence.ipynb #f135b086
+# %% ../../nbs/study/prevalence.ipynb #2a226d8b
+def _warn_of_doubts(model: Any, reading: Reading, scores: Scores) -> None:
+    """Say where the feeds are unlike the held-out ones by which they are corrected."""
+    if (unfamiliar := (scores.status == "unfamiliar").mean()) > 0.1:
+        log.warning(f"{unfamiliar:.0%} of the feeds are unfamiliar to the model, which widens the intervals.")
+    if _was_trained_on(model, reading, scores.feeds["author"].filter(scores.status != "no_posts")):
+        log.warning("The model was trained on these authors, which exaggerates the shares. Count their labels instead.")
+
+
 def _groups(feeds: pl.DataFrame) -> tuple[pl.DataFrame, Vector]:
     """Return the sorted groups that the columns besides `author` make, and the number of each feed's group."""
     if feeds.width == 1:
@@ -176,7 +185,7 @@ def prevalence(
         By default the irony model. Without `labels` it must hold held-out scores, as a `Profiler` does, and each class
         must write here as it did in training.
     labels : path, DataFrame or mapping, optional
-        The classes of a random sample of these authors, on whom the model was not trained. Any model then serves, and
+        The classes of a random sample of these authors, best ones that the model never saw. Any model then serves, and
         the authors may be unlike those that it learned from. Each group is corrected by its own labelled authors.
     by : str or list of str
         Columns that define groups. An author with several values counts in each group, by the posts made there.
@@ -203,10 +212,7 @@ def prevalence(
     else:
         assert scores.probabilities is not None
         found, counted = _by_held_out(model, scores.probabilities, scores.posts, scores.status, groups)
-        if (unfamiliar := (scores.status == "unfamiliar").mean()) > 0.1:
-            log.warning(
-                f"{unfamiliar:.0%} of the feeds are unlike those that the model knows, which widens the intervals."
-            )
+        _warn_of_doubts(model, reading, scores)
     names, measured = _group_measures(model, scores, groups, scores.status == "ok")
     found = Shares(*np.concatenate([found, measured], axis=2))
     rows = _rows([*map(str, model.classes_), *names], found, groups, counted)

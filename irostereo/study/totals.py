@@ -27,8 +27,8 @@ from ..runtime.parallel import Cluster
 from ..runtime.timing import progress
 from .feeds import FeedIndex, NumberedPosts
 
-# %% ../../nbs/study/totals.ipynb #2be75c17
-ROOM = 2**29  # bytes of states that are given to whoever comes first
+# %% ../../nbs/study/totals.ipynb #66e681fb
+ROOM = 2**28  # bytes of states that are given to whoever comes first
 BLOCK = 1024  # states that are worked on at once
 _POST_OVERHEAD = 48  # bytes that a waiting post takes besides its text
 

@@ -7,9 +7,9 @@ __all__ = ['sampled_shares', 'looks_picked']
 
 # %% ../../../nbs/study/quantification/sample.ipynb #af0d59cf
 import numpy as np
-from .intervals import Shares, Z, consistent, score_interval
 
 from ...data.corpus import Matrix, Vector
+from .intervals import Shares, Z, consistent, score_interval
 
 # %% ../../../nbs/study/quantification/sample.ipynb #a9268f93
 def sampled_shares(probabilities: Matrix, targets: Vector, groups: Vector, count: int) -> Shares:
