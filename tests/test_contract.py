@@ -64,6 +64,7 @@ def test_an_answer_does_not_depend_on_the_batch(fitted, feeds):
 def test_a_saved_model_answers_the_same_and_holds_no_post(fitted, feeds, tmp_path):
     irostereo.save(fitted, tmp_path / "model")
     loaded = irostereo.load(tmp_path / "model")
+    assert [name for name in vars(fitted) if name not in vars(loaded)] == []
     assert_array_equal(loaded.predict(feeds[:6]), fitted.predict(feeds[:6]))
     assert_allclose(answers(loaded, ODD_FEEDS), answers(fitted, ODD_FEEDS), atol=1e-5)
     planted = [text.encode(encoding) for text in (SECRET, feeds[1][0][:30]) for encoding in ("utf-8", "utf-32-le")]

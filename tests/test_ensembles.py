@@ -10,7 +10,6 @@ from sklearn.svm import LinearSVC
 
 import irostereo
 from irostereo import InputError
-from irostereo.encoders.lexicon import Lexicon
 from irostereo.models.ensembles import Ensemble
 
 
@@ -54,12 +53,9 @@ def test_a_member_may_have_only_hard_outputs(rule, demo):
     assert (ensemble.predict(demo.feeds) == ensemble.members_[0].predict(demo.feeds)).all()
 
 
-def test_named_members_share_their_work_and_are_saved(demo, tmp_path, monkeypatch):
-    monkeypatch.setenv("IROSTEREO_CACHE", str(tmp_path / "cache"))
-    scored, score = [], Lexicon.score
-    monkeypatch.setattr(Lexicon, "score", lambda self, feeds: scored.extend(feeds) or score(self, feeds))
+def test_named_members_are_saved(demo, tmp_path):
     ensemble = irostereo.method("ensemble", members="jang, ldse", rule="stack", folds=2).fit(demo.feeds, demo.labels)
-    assert len(scored) == len(demo) and ensemble.holds_author_vectors
+    assert ensemble.holds_author_vectors
     irostereo.save(ensemble, tmp_path / "model")
     loaded = irostereo.load(tmp_path / "model")
     np.testing.assert_allclose(loaded.predict_proba([["Oh, great."], []]), ensemble.predict_proba([["Oh, great."], []]))

@@ -14,6 +14,10 @@ from irostereo.papers.jang.selection import r_squared
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
+def described(jang, feeds):
+    return make_pipeline(*jang.describing_steps()).fit_transform(feeds)
+
+
 def fits_saves_and_loads(jang, demo, tmp_path):
     feeds = [feed[:6] for feed in demo.feeds[:12]]
     probabilities = jang.fit(feeds, list("abc") * 4).predict_proba([*feeds[:2], []])
@@ -44,7 +48,7 @@ def test_the_paper_preset_fine_tunes_distilbert(demo):
     pytest.importorskip("sentence_transformers")
     jang = Jang("fine-tuned", model="distilbert/distilbert-base-uncased", max_tokens=8, epochs=1)
     assert jang.fit(demo.feeds[:2], ["a", "b"]).predict_proba(demo.feeds[:1]).shape == (1, 2)
-    assert len(jang.encoder_.history_) == 1
+    assert len(jang.pipeline_[-1].history_) == 1
 
 
 def test_glove_from_a_file_equals_a_model_of_the_hubs_kind(tmp_path):
@@ -56,13 +60,13 @@ def test_glove_from_a_file_equals_a_model_of_the_hubs_kind(tmp_path):
     library.SentenceTransformer(modules=[words, Pooling(2)]).save(str(tmp_path / "glove"))
     feeds = [["monday rain", "rain"], ["bridge"]]
     for model in ("glove.txt", "glove"):
-        features = Jang("glove", model=str(tmp_path / model)).features(feeds)
+        features = described(Jang("glove", model=str(tmp_path / model)), feeds)
         np.testing.assert_allclose(features, [[1 / 3, 2], [2, 2]], rtol=1e-6)
 
 
 def test_the_svm_answers_as_scikit_learns(demo):
     jang, labels = Jang(), np.random.default_rng(0).integers(2, size=20)
-    features = jang.features(demo.feeds)
+    features = described(jang, demo.feeds)
     plain = make_pipeline(StandardScaler(), SVC()).fit(features[:20], labels)
     assert (jang.fit(demo.feeds[:20], labels).predict(demo.feeds) == plain.predict(features)).all()
 
@@ -89,7 +93,7 @@ def test_a_dictionary_travels_with_the_model_and_an_edited_one_is_read_again(tmp
     file, feeds = tmp_path / "mine.dic", [["aaa"], ["aaa"], ["bbb"], ["bbb"]]
     for word, expected in (("bbb", [0, 0, 100, 100]), ("aaa", [100, 100, 0, 0])):
         file.write_text(f"%\n1\tmine\n%\n{word}\t1\n")
-        assert Jang(root=False, dictionary=str(file)).features(feeds)[:, 3].tolist() == expected
+        assert described(Jang(root=False, dictionary=str(file)), feeds)[:, 3].tolist() == expected
     irostereo.save(Jang(dictionary=str(file)).fit(feeds, list("xxyy")), tmp_path / "model")
     file.unlink()
     assert irostereo.load(tmp_path / "model").predict(feeds).tolist() == list("xxyy")
@@ -100,7 +104,7 @@ def test_exported_scores_reach_their_authors(tmp_path):
     corpus.write_text("author,text,label\nada,one,I\nbob,two,NI\ncy,three,I\ndi,four,NI\n")
     scores.write_text("Filename,Segment,certain\ndi.txt,1,0\ncy.txt,1,9\nbob.txt,1,1\nada.txt,1,8\n")
     read, jang = irostereo.read(corpus), Jang(root=False, scores=str(scores), scores_corpus=str(corpus))
-    assert jang.features([*read.feeds, []]).ravel().tolist() == [8, 1, 9, 0, 0]
+    assert described(jang, [*read.feeds, []]).ravel().tolist() == [8, 1, 9, 0, 0]
     assert jang.fit(read.feeds, read.labels).score(read.feeds, read.labels) == 1
     with pytest.raises(InputError, match="Feed 0 is not in"):
         jang.predict([["five"]])

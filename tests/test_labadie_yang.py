@@ -10,11 +10,12 @@ from torch.nn.functional import leaky_relu
 from torch_geometric.nn import GATv2Conv
 
 import irostereo
-from irostereo.encoders import cache
+from irostereo.encoders import StyleCounts, cache
 from irostereo.encoders.neural.training import inner_split
 from irostereo.graph.networks import SharingNetwork, needed_messages
 from irostereo.graph.prototypes import feed_graph
 from irostereo.papers import feed_network
+from irostereo.papers.labadie.graph import GraphProfiler
 from irostereo.papers.yang.method import BiLSTMConvolution
 from irostereo.runtime.errors import InputError
 
@@ -46,8 +47,9 @@ def test_pruned_batches_equal_full_message_passing_one_graph_at_a_time():
 @pytest.mark.parametrize("name", ["kernel+", "kernel-"])
 def test_kernels_are_the_nearest_neighbour_by_cosine(name, small, others):
     model = irostereo.method(name, "smoke").fit(*small)
-    oracle = KNeighborsClassifier(1, metric="cosine").fit(model.transform(small[0]), small[1])
-    assert model.predict(others[0]).tolist() == oracle.predict(model.transform(others[0])).tolist()
+    profiles = model.pipeline_[0].transform
+    oracle = KNeighborsClassifier(1, metric="cosine").fit(profiles(small[0]), small[1])
+    assert model.predict(others[0]).tolist() == oracle.predict(profiles(others[0])).tolist()
 
 
 def test_a_graph_without_edges_makes_every_post_a_prototype(small):
@@ -104,7 +106,7 @@ def test_the_warm_up_sees_no_author_who_chooses_the_epoch(small, monkeypatch):
 def test_yang_keeps_no_word_of_two_authors_and_reads_no_further_than_its_limit(small):
     feeds = [[*feed, "thrice" if row < 3 else "twice twice" if row < 5 else ""] for row, feed in enumerate(small[0])]
     model = irostereo.method("yang", "smoke", max_words=500).fit(feeds, small[1])
-    assert "thrice" in model.vocabulary_ and "twice" not in model.vocabulary_
+    assert "thrice" in model.encoder_.vocabulary_ and "twice" not in model.encoder_.vocabulary_
     first, second = model.predict_proba([["the " * 500], ["the " * 500 + "thrice " * 10**5]])
     assert_allclose(first, second)
 
@@ -124,10 +126,18 @@ def test_the_lstm_baseline_thins_a_long_feed(small):
 
 def test_the_paper_preset_runs_on_a_small_bert(small):
     bert = "sentence-transformers/all-MiniLM-L6-v2"
-    tiny = {"layers": 1, "raw_layers": 1, "encoder_epochs": 1, "epochs": 2, "demo_posts": True}
-    model = irostereo.method("greedy-sharing", "paper", raw_model=bert, irony_model=bert, hate_model=bert, **tiny)
-    assert model.fit(*small).beta_ == 0.97 and model.raw_encoder_.encode(["a post"]).shape == (1, 32)
+    model = irostereo.method("greedy-sharing", "paper", epochs=2)
+    model.raw_encoder.network.set_params(model=bert, layers=1)
+    for encoder in model.irony_encoder, model.hate_encoder:
+        encoder.set_params(network__model=bert, network__layers=1, network__epochs=1, demo_posts=True)
+    assert model.fit(*small).beta_ == 0.97 and model.raw_encoder_.transform(["a post"]).shape == (1, 32)
     assert_allclose(model.predict_proba([["#USER#"], ["a post"]]).sum(axis=1), 1)
+
+
+def test_a_graph_network_takes_any_encoders(small):
+    model = GraphProfiler(StyleCounts(), StyleCounts(), StyleCounts(), mean_degree=4, epochs=2).fit(*small)
+    assert model.network().attention.in_channels == 64
+    assert_allclose(model.predict_proba(small[0]).sum(axis=1), 1)
 
 
 @pytest.mark.parametrize(

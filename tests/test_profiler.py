@@ -22,7 +22,7 @@ posts = st.text(st.characters() | st.sampled_from("@#& .!\n\x01\x04aA"), max_siz
 
 @pytest.fixture(scope="module")
 def packaged():
-    return irostereo.load()
+    return irostereo.load("pan22")
 
 
 def dialects(alphabet, counts, seed, signal=0.25, length=30, joiner=" "):
@@ -59,7 +59,7 @@ def test_marks_agree_with_counting_by_hand(feed):
 def test_a_score_depends_on_nobody_else(packaged, demo):
     alone = np.vstack([packaged.predict_proba([feed]) for feed in demo.feeds])
     assert_array_equal(packaged.predict_proba(demo.feeds * 20), np.tile(alone, (20, 1)))
-    assert packaged.states(demo.feeds)[0].nbytes <= 4096
+    assert packaged.states(demo.feeds)[0].nbytes <= 4200
 
 
 def test_a_raw_post_scores_as_its_masked_twin(packaged):

@@ -64,8 +64,8 @@ def test_qins_paper_preset_takes_a_few_steps_on_a_small_bert(few):
 def test_tavans_paper_preset_takes_a_few_steps_on_a_small_t5(few):
     small = {"post_model": "google-t5/t5-small", "layers": 1, "epochs": 2, "demo_posts": True, "trees": 2}
     model = irostereo.method("tavan", "paper", modules=["personality"], **small).fit(*few)
-    weights = model.encoders_["personality"].weights_
-    assert "body.shared.weight" in weights and model.embed(few[0]).shape == (8, 1024)
+    weights = model.pipeline_[0]["personality"].encoder_.network_.weights_
+    assert "body.shared.weight" in weights and model.pipeline_[0].transform(few[0]).shape == (8, 1024)
     assert len({weights[f"tasks.{axis}.weight"].tobytes() for axis in range(4)}) == 4
 
 
@@ -74,8 +74,8 @@ def test_the_control_is_the_max_pooled_t5_as_published():
 
     tokens = AutoTokenizer.from_pretrained("google-t5/t5-small")("Oh, great.", return_tensors="pt")
     expected = T5EncoderModel.from_pretrained("google-t5/t5-small", num_layers=1)(**tokens)[0].amax(dim=1).detach()
-    control = irostereo.method("tavan", "smoke").encoder("untuned")
-    np.testing.assert_allclose(control.encode(["Oh, great."]), expected, atol=0.02)
+    control = irostereo.method("tavan", "smoke", modules=["untuned"]).pipeline()[0]["untuned"].encoder.fit()
+    np.testing.assert_allclose(control.transform(["Oh, great."]), expected, atol=0.02)
 
 
 def test_an_svm_has_no_probabilities_and_survives_saving(few, tmp_path):

@@ -5,17 +5,41 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/encoders/api.ipynb #7fc63bd6
+# %% ../../nbs/encoders/api.ipynb #a166450a
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.errors import require
 
-_HOMES = {"SentenceEncoder": "sentence", "PostModel": "fine_tuning"}
+if TYPE_CHECKING:
+    from irostereo.encoders.neural.tasks import TaskEncoder as TaskEncoder
+
+    from irostereo.encoders.base import Encoder as Encoder
+    from irostereo.encoders.lexicon_counts import LexiconCounts as LexiconCounts
+    from irostereo.encoders.marks import StyleCounts as StyleCounts
+    from irostereo.encoders.neural.fine_tuning import PostModel as PostModel
+    from irostereo.encoders.ngrams import NGrams as NGrams
+    from irostereo.encoders.sentence import SentenceEncoder as SentenceEncoder
+    from irostereo.encoders.word_vectors import WordVectors as WordVectors
+
+# %% ../../nbs/encoders/api.ipynb #d318fc70
+_LIGHT = {
+    "Encoder": "base",
+    "StyleCounts": "marks",
+    "NGrams": "ngrams",
+    "LexiconCounts": "lexicon_counts",
+    "WordVectors": "word_vectors",
+}
+_HOMES = _LIGHT | {"SentenceEncoder": "sentence", "PostModel": "neural.fine_tuning", "TaskEncoder": "neural.tasks"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'irostereo.encoders' has no attribute {name!r}")
-    require("papers", "torch", "sentence_transformers")
+    if name not in _LIGHT:
+        require("papers", "torch", "sentence_transformers")
     return getattr(import_module(f"irostereo.encoders.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "cache"])

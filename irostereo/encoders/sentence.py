@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SentenceEncoder']
 
-# %% ../../nbs/encoders/sentence.ipynb #87bb0193
+# %% ../../nbs/encoders/sentence.ipynb #8f51055b
 import copy
 import functools
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator
 
 from ..data.corpus import Matrix, Vector
+from .base import Encoder
 from .cache import disabled, per_post
 from .neural.pretrained import MINILM, equal_length_batches, load_pretrained, revision_of
 from ..runtime.errors import InputError
@@ -50,8 +50,8 @@ def _embed(model: Any, posts: list[str]) -> Matrix:
     parts = [encode(batches[0]), *side_by_side(encode, batches[1:])]
     return np.concatenate(parts)[np.concatenate(batches).argsort()]
 
-# %% ../../nbs/encoders/sentence.ipynb #382af421
-class SentenceEncoder(BaseEstimator):
+# %% ../../nbs/encoders/sentence.ipynb #404257e5
+class SentenceEncoder(Encoder):
     """Encode posts with a Hugging Face or sentence-transformers model, by its own pooling and length limit.
 
     Parameters
@@ -71,7 +71,14 @@ class SentenceEncoder(BaseEstimator):
     ----------
     revision_ : str
         The model's revision when `fit` was called. A fitted encoder keeps to it.
+
+    Examples
+    --------
+    >>> SentenceEncoder(cache=False).transform(["Oh good, another Monday."]).shape
+    (1, 384)
     """
+
+    stores = ("revision_",)
 
     def __init__(
         self,
@@ -87,7 +94,7 @@ class SentenceEncoder(BaseEstimator):
         self.precision = precision
         self.cache = cache
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
+    def fit(self, X: Any = None, y: Any = None, authors: Vector | None = None) -> Self:
         """Pin the model's revision. Nothing is learned."""
         self.revision_ = revision_of(str(self.model))
         return self
@@ -101,7 +108,7 @@ class SentenceEncoder(BaseEstimator):
         precision = fastest_precision() if self.precision == "auto" else self.precision
         revision = revision_of(str(self.model), getattr(self, "revision_", None))
         settings = (revision, self.layers, self.max_tokens, precision)
-        key = [settings, device().type, version("sentence-transformers"), _prepared, _embed]
+        key = [settings, device().type, version("sentence-transformers"), _embed]
         with disabled(not self.cache):
             return per_post("embeddings", key, posts, lambda new: _embed(_prepared(str(self.model), *settings), new))
 

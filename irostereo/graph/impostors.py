@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['impostor_vote', 'Impostors']
 
-# %% ../../nbs/graph/impostors.ipynb #f0fcb09a
+# %% ../../nbs/graph/impostors.ipynb #8a06c024
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from ..data.corpus import Matrix, Vector
 from ..runtime.errors import InputError
+from ..runtime.parts import Part, expect
 
 # %% ../../nbs/graph/impostors.ipynb #75f66776
 def impostor_vote(to_members: Matrix, to_impostors: Matrix, share: float, rng: np.random.Generator) -> Vector:
@@ -26,8 +27,8 @@ def impostor_vote(to_members: Matrix, to_impostors: Matrix, share: float, rng: n
     wins = [(candidate[:, None] > draw(to_impostors)).mean(axis=1) >= 0.5 for candidate in draw(to_members).T]
     return np.mean(wins, axis=0) >= 0.5
 
-# %% ../../nbs/graph/impostors.ipynb #ae6e57fc
-class Impostors(ClassifierMixin, BaseEstimator):
+# %% ../../nbs/graph/impostors.ipynb #0479169d
+class Impostors(Part, ClassifierMixin, BaseEstimator):
     """The Deep Impostor Method on one vector an author. It keeps the training vectors, and has only hard outputs.
 
     Parameters
@@ -38,6 +39,7 @@ class Impostors(ClassifierMixin, BaseEstimator):
     random_state : int
     """
 
+    stores = ("vectors_", "classes_", "targets_")
     holds_author_vectors = True
 
     def __init__(self, share: float = 0.4, runs: int = 5, random_state: int | None = 0) -> None:
@@ -52,6 +54,10 @@ class Impostors(ClassifierMixin, BaseEstimator):
         self.vectors_ = np.asarray(X)
         self.classes_, self.targets_ = np.unique(y, return_inverse=True)
         return self
+
+    def check_stored(self) -> None:
+        expect(self.targets_, (None,), np.integer, 0, len(self.classes_) - 1)
+        expect(self.vectors_, (len(self.targets_), None), np.number)
 
     def predict(self, X: Matrix) -> Vector:
         """Return the class of each vector."""

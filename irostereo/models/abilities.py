@@ -6,15 +6,16 @@
 __all__ = ['Posts', 'Probabilities', 'Statuses', 'RunningSums', 'Measures', 'Contributions', 'RunningContributions', 'Abilities',
            'abilities']
 
-# %% ../../nbs/models/abilities.ipynb #19b6cd19
+# %% ../../nbs/models/abilities.ipynb #90e77e44
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
-from ..data.provenance import HeldOut, Provenance
+from .pipelines import pipeline_views
 
 from ..data.corpus import Feeds, Matrix, Vector
+from ..data.provenance import HeldOut, Provenance
 
 Posts = Sequence[str] | pl.Series
 
@@ -37,7 +38,7 @@ class Statuses(Protocol):
     def decide(self, probabilities: Matrix) -> Vector:
         """Return the number of the class to name for each row. A rare class need not be the likeliest."""
 
-# %% ../../nbs/models/abilities.ipynb #cf3ff234
+# %% ../../nbs/models/abilities.ipynb #3ffe9dd5
 @runtime_checkable
 class RunningSums(Protocol):
     """Scores an author from sums that can be taken in any order, in any number of parts."""
@@ -62,6 +63,9 @@ class Measures(Protocol):
     def post_measures(self, posts: Posts) -> dict[str, Vector]:
         """Return named values, one a post."""
 
+    def group_measures(self, state: Matrix) -> dict[str, tuple[float, float, float]]:
+        """Return named means over the states of one group, each with the ends of its 95% interval."""
+
 # %% ../../nbs/models/abilities.ipynb #d34ed85e
 @runtime_checkable
 class Contributions(Protocol):
@@ -81,7 +85,7 @@ class RunningContributions(Protocol):
     def contributions_to(self, state: Matrix, posts: Posts, owners: Vector) -> Matrix:
         """Return the (posts, classes) contributions of any of the posts that were added to `state`."""
 
-# %% ../../nbs/models/abilities.ipynb #56875eb4
+# %% ../../nbs/models/abilities.ipynb #9bf01b5b
 @dataclass(frozen=True)
 class Abilities:
     """For each ability, the object that provides it, or None."""
@@ -103,15 +107,23 @@ class Abilities:
 
 def abilities(model: Any) -> Abilities:
     """Return what a fitted `model` can do."""
+    providers = [model, *pipeline_views(model)]
 
-    def provider(protocol: Any) -> Any:
-        return model if isinstance(model, protocol) else None
+    def provider(protocol: Any, streaming: bool = False) -> Any:
+        found = (each for each in providers if isinstance(each, protocol))
+        return next((each for each in found if not streaming or getattr(each, "streams", True)), None)
 
-    protocols = Statuses, RunningSums, Measures, Contributions, RunningContributions
+    def stated(name: str) -> Any:
+        return next((value for each in providers if (value := getattr(each, name, None))), None)
+
     return Abilities(
-        model if hasattr(model, "predict_proba") else None,
-        *map(provider, protocols),
-        provenance=getattr(model, "provenance_", None),
-        held_out=getattr(model, "held_out_", None),
-        holds_author_vectors=bool(getattr(model, "holds_author_vectors", False)),
+        probabilities=model if hasattr(model, "predict_proba") else None,
+        statuses=provider(Statuses),
+        sums=provider(RunningSums, streaming=True),
+        measures=provider(Measures),
+        contributions=provider(Contributions),
+        running_contributions=provider(RunningContributions, streaming=True),
+        provenance=stated("provenance_"),
+        held_out=stated("held_out_"),
+        holds_author_vectors=bool(stated("holds_author_vectors")),
     )

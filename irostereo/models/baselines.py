@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CharSVM', 'ldse_features', 'LDSE']
 
-# %% ../../nbs/models/baselines.ipynb #c06ff505
+# %% ../../nbs/models/baselines.ipynb #bf7fa995
 from typing import Any, Self
 
 import numpy as np
@@ -15,10 +15,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from ..condensation.pooling import check_feeds
 from ..data.corpus import Feeds, Matrix, Vector
 from ..data.text import normalise
-from .base import FeedClassifier, check_feeds
+from .base import FeedClassifier
 from ..runtime.errors import InputError
+from ..runtime.parts import expect
 
 # %% ../../nbs/models/baselines.ipynb #d7308dad
 def _documents(feeds: Feeds) -> list[str]:
@@ -31,9 +33,11 @@ def _learn_terms(vectoriser: CountVectorizer, feeds: Feeds) -> Any:
     except ValueError as error:
         raise InputError("No term is used by three authors. This method needs a larger corpus.") from error
 
-# %% ../../nbs/models/baselines.ipynb #817d8471
+# %% ../../nbs/models/baselines.ipynb #0375d810
 class CharSVM(FeedClassifier):
     """Sublinear TF-IDF of character n-grams, of length 1 to `longest`, and a linear SVM with penalty `C`."""
+
+    stores = (*FeedClassifier.stores, "svm_", "terms_", "idf_")
 
     def __init__(self, longest: int = 5, C: float = 1.0, random_state: int = 0) -> None:
         self.longest = longest
@@ -47,6 +51,10 @@ class CharSVM(FeedClassifier):
         self.svm_ = LinearSVC(C=self.C, random_state=self.random_state).fit(_learn_terms(tfidf, feeds), targets)
         self.terms_, self.idf_ = tfidf.get_feature_names_out().tolist(), tfidf.idf_
         return self
+
+    def check_stored(self) -> None:
+        expect(self.idf_, (len(self.terms_),))
+        expect(self.svm_.coef_, (None, len(self.terms_)))
 
     def _tfidf(self, **settings: Any) -> TfidfVectorizer:
         return TfidfVectorizer(analyzer="char", ngram_range=(1, self.longest), sublinear_tf=True, **settings)
@@ -66,9 +74,11 @@ def ldse_features(weights: Matrix, distinct_words: int) -> Vector:
     spread = [weights.mean(axis=0), weights.std(axis=0), weights.min(axis=0), weights.max(axis=0)]
     return np.concatenate([*spread, weights.sum(axis=0) / distinct_words, known])
 
-# %% ../../nbs/models/baselines.ipynb #d1a49d62
+# %% ../../nbs/models/baselines.ipynb #391ca546
 class LDSE(FeedClassifier):
     """Statistics of the class weights of an author's words, which have `shortest` letters or more."""
+
+    stores = (*FeedClassifier.stores, "terms_", "weights_", "classifier_")
 
     def __init__(self, shortest: int = 1, C: float = 1.0) -> None:
         self.shortest = shortest
@@ -83,6 +93,9 @@ class LDSE(FeedClassifier):
         classifier = make_pipeline(StandardScaler(), LogisticRegression(C=self.C, max_iter=1000))
         self.classifier_ = classifier.fit(self._features(feeds), targets)
         return self
+
+    def check_stored(self) -> None:
+        expect(self.weights_, (len(self.terms_), len(self.classes_)), low=0)
 
     def _words(self, **settings: Any) -> TfidfVectorizer:
         return TfidfVectorizer(token_pattern=rf"[^\W\d_]{{{self.shortest},}}", **settings)

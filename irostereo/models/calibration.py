@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Calibration', 'fit_calibration']
 
-# %% ../../nbs/models/calibration.ipynb #a653a238
+# %% ../../nbs/models/calibration.ipynb #a8fa9523
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,12 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from ..data.corpus import Matrix, Vector
+from .log_odds import LogOdds
+from ..runtime.parts import Part, expect
 
-# %% ../../nbs/models/calibration.ipynb #5f6299cc
+# %% ../../nbs/models/calibration.ipynb #04cd374e
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Part):
     """Turns experts' scores and a number of posts into class probabilities."""
 
     weights: Vector  # (experts,)
@@ -31,12 +33,28 @@ class Calibration:
         posts = np.minimum(sizes, self.longest)[:, None]
         return self.weights * posts / (posts + self.halves)
 
+    def logits(self, scores: Matrix, sizes: Vector) -> Matrix:
+        """Return what (feeds, experts, heads) scores add to the bias of each class."""
+        logits = np.zeros((len(sizes), len(self.bias)))
+        logits[:, -scores.shape[2] :] = (self.gains(sizes)[:, :, None] * scores).sum(axis=1)
+        return logits
+
     def probabilities(self, scores: Matrix, sizes: Vector) -> Matrix:
         """Return (feeds, classes) probabilities from (feeds, experts, heads) scores."""
-        logits = np.tile(self.bias, (len(sizes), 1))
-        logits[:, -scores.shape[2] :] += (self.gains(sizes)[:, :, None] * scores).sum(axis=1)
-        mixed = (1 - self.lapse) * softmax(logits, axis=1) + self.lapse * self.prior
+        mixed = (1 - self.lapse) * softmax(self.bias + self.logits(scores, sizes), axis=1) + self.lapse * self.prior
         return np.where(sizes[:, None] > 0, mixed, self.prior)
+
+    @property
+    def log_odds(self) -> LogOdds:
+        """The same map, for [contributions](log_odds.ipynb)."""
+        return LogOdds(self.bias, self.lapse, self.prior)
+
+    def check_stored(self) -> None:
+        expect(self.weights, (None,), low=0)
+        expect(self.halves, self.weights.shape, low=1e-9)
+        expect(self.prior, (None,), low=0, high=1)
+        expect(self.bias, self.prior.shape)
+        expect(np.array([self.lapse, 1 / self.longest], float), (2,), low=0, high=1)
 
 # %% ../../nbs/models/calibration.ipynb #fc420d23
 def fit_calibration(scores: Matrix, sizes: Vector, targets: Vector, weights: Vector, prior: Vector) -> Calibration:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RULES', 'hard_vote', 'Ensemble']
 
-# %% ../../nbs/models/ensembles.ipynb #3365783c
+# %% ../../nbs/models/ensembles.ipynb #df4328e9
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -16,8 +16,10 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ..condensation.pooling import check_feeds
 from ..data.corpus import Feeds, Matrix, Vector
-from .base import FeedClassifier, check_feeds
+from .abilities import abilities
+from .base import FeedClassifier
 from .registry import method
 from ..runtime.errors import InputError
 
@@ -29,14 +31,28 @@ def hard_vote(votes: Matrix, threshold: float | None = None, positive: int = 0) 
         ranked[:, positive] = np.where(ranked[:, positive] > threshold, np.inf, -np.inf)
     return ranked.argmax(axis=1)
 
-# %% ../../nbs/models/ensembles.ipynb #18667b17
+# %% ../../nbs/models/ensembles.ipynb #373eccdb
 RULES = ("soft", "hard", "stack")
+
+
+def _check_rule(rule: str, members: int, weights: Sequence[float] | None, threshold: float | None) -> None:
+    if rule not in RULES:
+        raise InputError(f"There is no rule {rule!r}. Choose from {', '.join(RULES)}.")
+    if not members:
+        raise InputError("An ensemble needs members, such as ['default', 'jang'].")
+    votes = np.ones(members) if weights is None else np.asarray(weights, float)
+    if votes.shape != (members,) or not (votes.min() >= 0 and votes.sum() > 0):
+        raise InputError(f"Give one weight for each of the {members} members: none negative, and not all zero.")
+    if rule == "stack" and weights is not None:
+        raise InputError("Stacking learns its own weights. Leave out weights, or choose the rule soft or hard.")
+    if threshold is not None and (rule != "hard" or not 0 <= threshold <= votes.sum()):
+        raise InputError(f"A threshold needs rule='hard', and lies between 0 and the {votes.sum():g} votes.")
 
 
 def _has_probabilities(ensemble: "Ensemble") -> bool:
     return ensemble.rule != "hard"
 
-
+# %% ../../nbs/models/ensembles.ipynb #aa5012d6
 class Ensemble(FeedClassifier):
     """Combine methods.
 
@@ -56,6 +72,8 @@ class Ensemble(FeedClassifier):
     preset, data_dir, random_state
         Given to the members that are named.
     """
+
+    stores = (*FeedClassifier.stores, "members_", "stacker_")
 
     def __init__(
         self,
@@ -81,22 +99,12 @@ class Ensemble(FeedClassifier):
 
     @property
     def holds_author_vectors(self) -> bool:
-        return any(getattr(member, "holds_author_vectors", False) for member in getattr(self, "members_", []))
+        return any(abilities(member).holds_author_vectors for member in self.members_)
 
     def _unfitted(self) -> list[Any]:
         """Return fresh members, having checked the parameters."""
         given = [name.strip() for name in self.members.split(",")] if isinstance(self.members, str) else self.members
-        if self.rule not in RULES:
-            raise InputError(f"There is no rule {self.rule!r}. Choose from {', '.join(RULES)}.")
-        if not given:
-            raise InputError("An ensemble needs members, such as ['default', 'jang'].")
-        weights = np.ones(len(given)) if self.weights is None else np.asarray(self.weights, float)
-        if weights.shape != (len(given),) or not (weights.min() >= 0 and weights.sum() > 0):
-            raise InputError(f"Give one weight for each of the {len(given)} members: none negative, and not all zero.")
-        if self.rule == "stack" and self.weights is not None:
-            raise InputError("Stacking learns its own weights. Leave out weights, or choose the rule soft or hard.")
-        if self.threshold is not None and (self.rule != "hard" or not 0 <= self.threshold <= weights.sum()):
-            raise InputError(f"A threshold needs rule='hard', and lies between 0 and the {weights.sum():g} votes.")
+        _check_rule(self.rule, len(given), self.weights, self.threshold)
         if self.positive is not None and str(self.positive) not in self.classes_.astype(str):
             raise InputError(f"positive={self.positive!r} is not one of the classes {self.classes_.tolist()}.")
         common: dict[str, Any] = {"seed": self.random_state, "data_dir": self.data_dir}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['recorded_evaluation', 'holm', 'standings', 'cost_plot']
 
-# %% ../../nbs/papers/leaderboard.ipynb #d5902d28
+# %% ../../nbs/papers/leaderboard.ipynb #f41a606e
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
@@ -20,12 +20,13 @@ from ..data.corpus import Vector
 from ..evaluation.plots import COLOURS, figure
 from ..evaluation.protocols import Evaluation
 from ..evaluation.tables import LEAK_FREE, accuracy, paired, reported
-from .records import read_records
+from ..models.files.migration import recorded_method
+from .records import read_records, shareable
 from .runs import Run
 from ..runtime.errors import InputError
 from ..runtime.files import PathLike
 
-# %% ../../nbs/papers/leaderboard.ipynb #5c34718e
+# %% ../../nbs/papers/leaderboard.ipynb #a0499d24
 def recorded_evaluation(run: Run, name: str, folder: PathLike) -> Evaluation | None:
     """Return the evaluation of the method `name` from the records in `folder`, and copy its step into `run`."""
     if not (records := read_records(folder)):
@@ -33,7 +34,10 @@ def recorded_evaluation(run: Run, name: str, folder: PathLike) -> Evaluation | N
     run.method(name)
 
     def conditions(record: dict[str, Any], label: str) -> list[Any]:
-        return [record["corpus"]["fingerprint"], record["preset"], record["seed"], record["methods"][label]]
+        described = record["methods"][label]
+        if "format" not in record and (migrated := recorded_method(described)) is not None:
+            described = shareable(migrated)
+        return [record["corpus"]["fingerprint"], record["preset"], record["seed"], described]
 
     # A paper's own record comes before an earlier leaderboard, which may only have copied from it.
     for record in sorted(records.values(), key=lambda record: record["name"] == run.name):

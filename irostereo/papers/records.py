@@ -37,7 +37,7 @@ def read_records(out: PathLike) -> dict[str, Any]:
             raise InputError(f"{file} is not the record of a run. Move it away, or choose another --out.") from error
     return records
 
-# %% ../../nbs/papers/records.ipynb #93e7219f
+# %% ../../nbs/papers/records.ipynb #3ca00b33
 def hardware() -> dict[str, Any]:
     """Return the processor, the threads that numerical libraries use, and the GPU if torch has one in use."""
     cpuinfo, torch = Path("/proc/cpuinfo"), sys.modules.get("torch")
@@ -58,7 +58,8 @@ def shareable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [shareable(item) for item in value]
     if hasattr(value, "get_params") and not isinstance(value, type):
-        return {"class": type(value).__name__, **shareable(value.get_params(deep=False))}
+        settings = {key: item for key, item in value.get_params(deep=False).items() if key != "data_dir"}
+        return {"class": type(value).__name__, **shareable(settings)}
     if isinstance(value, str | PurePath):
         path = PurePath(value)
         return path.name if path.is_absolute() or ".." in path.parts else str(value)

@@ -80,7 +80,7 @@ def refuse_smoke_over_results(name: str, preset: str, out: PathLike) -> None:
             f"{out} holds {name} at the preset {earlier}, which a smoke run would replace. Choose another --out."
         )
 
-# %% ../../nbs/papers/runs.ipynb #a223cc2b
+# %% ../../nbs/papers/runs.ipynb #84a499fd
 NEEDS_TEST = "needs the official test labels"
 _FINDINGS = {True: "supported", False: "not supported", None: "undecided"}
 _HUB_MODEL = re.compile(r'"([\w.-]+/[\w.-]+)"')
@@ -139,6 +139,7 @@ class Run:
         self._used: set[str] = set()
         self._images: dict[str, bytes] = {}
         self.record: dict[str, Any] = {
+            "format": 2,
             "name": name,
             "preset": preset,
             "seed": seed,
@@ -177,7 +178,7 @@ class Run:
         self._used.add(name)
         settings = self._parameters.get(name, {}) | parameters
         estimator = method(name, self.preset, seed=self.seed, data_dir=self.data_dir, **settings)
-        described = {key: value for key, value in shareable(estimator).items() if key != "data_dir"}
+        described = shareable(estimator)
         self.record["methods"][label or self._label(name, parameters)] = described
         self._note_models(described)
         return estimator

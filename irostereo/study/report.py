@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_ROWS', 'MAX_DETAILS', 'POSTS_EACH_WAY', 'MAX_CHUNKS', 'Report', 'explain']
 
-# %% ../../nbs/study/report.ipynb #ef98ce24
+# %% ../../nbs/study/report.ipynb #34dc6c5b
 import base64
 import hashlib
 import html
@@ -18,9 +18,9 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from ..condensation.pooling import check_feeds
 from ..data.corpus import Corpus, Feed, Vector
 from ..data.reading import read
-from ..models.base import check_feeds
 from ..models.files.storage import load
 from ..models.profiler import Profiler
 from ..runtime.errors import InputError
@@ -69,14 +69,14 @@ def _shown_post(chunks: list[list[Piece]], ids: frozenset[str] | None) -> list[t
     runs = [(piece.text if len(piece.text) < 100 else piece.text[:100] + "…", style(piece)) for piece in words]
     return runs + [(" …", "")] * (len(words) < sum(map(len, chunks)))
 
-# %% ../../nbs/study/report.ipynb #047cbf93
+# %% ../../nbs/study/report.ipynb #521274cf
 def _strongest(pushes: Vector, count: int) -> list[list[int]]:
     """Return the places of the largest positive values, and of the largest negative ones."""
     return [[at for at in np.argsort(-side, kind="stable")[:count] if side[at] > 0] for side in (pushes, -pushes)]
 
 
 def _details(model: Profiler, feed: Feed, found: Explanation, ids: frozenset[str] | None) -> dict[str, Any]:
-    names, typical = model.habits_.names, model.habits_.class_rates
+    names, typical = model.experts_[1].names, model.experts_[1].class_rates_
     others = np.delete(typical, found.target, axis=0).mean(axis=0)
     across = np.log(found.counts) / max(np.log(len(feed)), 1e-9)
     sides = _strongest(found.posts, POSTS_EACH_WAY)
@@ -126,7 +126,7 @@ def explain(
         Leave authors undecided as `predict` does.
     """
     packaged, model = model is None, load() if model is None else model
-    profiler = getattr(model, "profiler_", model)
+    profiler = model
     if not isinstance(profiler, Profiler):
         raise InputError(f"{type(model).__name__} gives no explanations. Train with the method default or best.")
     corpus = corpus if isinstance(corpus, Corpus) else read(corpus, labels=False)
@@ -156,7 +156,7 @@ def explain(
                 "details": found and _details(profiler, feeds[row], found, ids),
             }
         )
-    habits = profiler.habits_
+    habits = profiler.experts_[1]
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(RESOURCES), autoescape=True, trim_blocks=True)
     script = (RESOURCES / "report.js").read_text("utf-8")
     page = templates.get_template("report.html").render(
@@ -170,8 +170,8 @@ def explain(
         classes=model.classes_.tolist(),
         words=[telling_words(profiler, target) for target in range(len(model.classes_))],
         reliance=[
-            (habits.names[at], habits.reliance[at], habits.class_rates[:, at])
-            for at in np.argsort(-habits.reliance)[:10]
+            (habits.names[at], habits.reliance_[at], habits.class_rates_[:, at])
+            for at in np.argsort(-habits.reliance_)[:10]
         ],
         packaged=packaged,
         partial=profiler is not model,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Architecture', 'PostNetwork', 'parameter_groups', 'is_embedding', 'masked_loss']
 
-# %% ../../../nbs/encoders/neural/post_network.ipynb #ee9e6c7e
+# %% ../../../nbs/encoders/neural/post_network.ipynb #5c3b12e0
 import copy
 import re
 from collections.abc import Sequence
@@ -20,10 +20,11 @@ from torch import Tensor, nn
 from ...data.corpus import Matrix
 from .pretrained import equal_length_batches, load_pretrained
 from ...runtime.errors import InputError
+from ...runtime.parts import Part
 
-# %% ../../../nbs/encoders/neural/post_network.ipynb #5f6299cc
+# %% ../../../nbs/encoders/neural/post_network.ipynb #6a459a09
 @dataclass(frozen=True)
-class Architecture:
+class Architecture(Part):
     """All that is needed to build a `PostNetwork`; `classes` holds each task's number of classes."""
 
     model: str

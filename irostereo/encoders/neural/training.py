@@ -23,7 +23,7 @@ from ...runtime.timing import Stopwatch, charge, progress
 
 History = list[dict[str, Any]]
 
-# %% ../../../nbs/encoders/neural/training.ipynb #d5289f5d
+# %% ../../../nbs/encoders/neural/training.ipynb #be490253
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
     """Seed torch inside the `with` block; None draws a fresh seed."""
@@ -42,7 +42,11 @@ def load_weights(network: nn.Module, weights: Mapping[str, Matrix]) -> None:
     """Put the result of `weights_of` back into a network of the same shape."""
     with torch.no_grad():
         for name, weight in weights.items():
-            network.get_parameter(name).copy_(torch.tensor(weight))
+            if (parameter := network.get_parameter(name)).shape != weight.shape:
+                raise InputError(
+                    f"The model is damaged: {name} has the shape {weight.shape}. Restore it, or train again."
+                )
+            parameter.copy_(torch.tensor(weight))
 
 # %% ../../../nbs/encoders/neural/training.ipynb #515a048e
 def inner_split(targets: Vector, share: float = 0.2, seed: int | None = 0) -> tuple[Vector, Vector]:
@@ -63,7 +67,7 @@ def shuffled_batches(rows: Vector, size: int, generator: np.random.Generator, le
         rows = rows[np.lexsort((np.asarray(lengths)[rows], np.arange(len(rows)) // (50 * size)))]
     return [rows[start : start + size] for start in generator.permutation(np.arange(0, len(rows), size))]
 
-# %% ../../../nbs/encoders/neural/training.ipynb #40d532e2
+# %% ../../../nbs/encoders/neural/training.ipynb #f439b1ab
 Step = Callable[[Vector], Mapping[str, Any]]
 
 
@@ -87,6 +91,8 @@ def _best_epoch(history: History, monitor: str | None) -> int:
     """Return the position of the first best epoch, or of the last if nothing is monitored."""
     if monitor is None:
         return len(history) - 1
+    if monitor not in history[0]:
+        raise InputError(f"There is no {monitor!r} to monitor. Choose from {', '.join(list(history[0])[1:])}, or None.")
     values = [epoch[monitor] for epoch in history]
     return int(np.argmin(values) if monitor.endswith("loss") else np.argmax(values))
 

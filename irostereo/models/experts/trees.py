@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trees', 'from_booster', 'grow']
 
-# %% ../../../nbs/models/experts/trees.ipynb #12b0805c
+# %% ../../../nbs/models/experts/trees.ipynb #3e49cdb0
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +13,9 @@ import numpy as np
 from numba import njit
 
 from ...data.corpus import Matrix, Vector
+from ...runtime.parts import Part, expect
 
-# %% ../../../nbs/models/experts/trees.ipynb #edfa2d86
+# %% ../../../nbs/models/experts/trees.ipynb #5c2a8b26
 @njit(cache=True, nogil=True)
 def _descend(rows: Matrix, count: int, nodes: tuple[Vector, ...], scores: Matrix, credits: Matrix) -> None:
     """Add each tree's leaf to `scores`, and each step on the way there to `credits` unless that is empty."""
@@ -32,7 +33,7 @@ def _descend(rows: Matrix, count: int, nodes: tuple[Vector, ...], scores: Matrix
 
 
 @dataclass(frozen=True)
-class Trees:
+class Trees(Part):
     """Gradient-boosted trees. Tree `t` starts at node `t` and adds to the score of head `t % heads`."""
 
     count: int
@@ -54,6 +55,16 @@ class Trees:
     def contributions(self, rows: Matrix) -> Matrix:
         """Return a (rows, heads, features) array that adds up to the scores, less the trees' mean."""
         return self._walk(rows, len(rows))[1]
+
+    def check_stored(self) -> None:
+        nodes = len(self.children)
+        expect(np.array([self.count, self.heads]), (2,), np.integer, 1, nodes)
+        expect(self.features, (nodes,), np.integer, 0)
+        expect(self.children, (nodes,), np.integer, 0, max(nodes - 2, 0))
+        for numbers in self.thresholds, self.values:
+            expect(numbers, (nodes,), np.number)
+        if ((self.children > 0) & (self.children <= np.arange(nodes))).any():
+            raise ValueError("a tree leads back into itself")
 
 
 def from_booster(booster: Any) -> Trees:

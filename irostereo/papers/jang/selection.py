@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['r_squared', 'TopShare']
 
-# %% ../../../nbs/papers/jang/selection.ipynb #36b014af
+# %% ../../../nbs/papers/jang/selection.ipynb #64b7f707
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from ...data.corpus import Matrix, Vector
 from ...runtime.errors import InputError
+from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/papers/jang/selection.ipynb #5ac335d1
 def r_squared(features: Matrix, labels: Any) -> Vector:
@@ -25,9 +26,11 @@ def r_squared(features: Matrix, labels: Any) -> Vector:
     between, total = (sums**2 / sizes).sum(axis=0) - offset, squares - offset
     return np.divide(between, total, out=np.zeros(len(total)), where=total > 1e-12 * squares).clip(0, 1)
 
-# %% ../../../nbs/papers/jang/selection.ipynb #e6c28426
-class TopShare(TransformerMixin, BaseEstimator):
+# %% ../../../nbs/papers/jang/selection.ipynb #4aeef669
+class TopShare(Part, TransformerMixin, BaseEstimator):
     """Keep the `share` of the columns with the highest R², and at least one; `kept_` lists them in their order."""
+
+    stores = ("kept_",)
 
     def __init__(self, share: float = 1.0) -> None:
         self.share = share
@@ -41,3 +44,6 @@ class TopShare(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Matrix) -> Matrix:
         return X[:, self.kept_]
+
+    def check_stored(self) -> None:
+        expect(self.kept_, (None,), np.integer, 0)

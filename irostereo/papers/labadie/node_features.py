@@ -5,36 +5,26 @@
 # %% auto #0
 __all__ = ['NodeFeatureNetwork']
 
-# %% ../../../nbs/papers/labadie/node_features.ipynb #55413ead
+# %% ../../../nbs/papers/labadie/node_features.ipynb #ac6abaaf
+from typing import Any
+
 import numpy as np
+from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
 from ...condensation.pooling import by_author
 from ...data.corpus import Feeds, Matrix, flatten
-from ...data.post_sets import PostSet, pool, read_post_set
 from ...data.text import normalise
-from ...encoders.neural.fine_tuning import PostModel
-from ...encoders.neural.pretrained import MINILM
 from ..feed_network import FeedNetwork
 
-# %% ../../../nbs/papers/labadie/node_features.ipynb #4240743a
+# %% ../../../nbs/papers/labadie/node_features.ipynb #ad152177
 class NodeFeatureNetwork(FeedNetwork):
     """Base of the methods that read a feed as irony and hate features.
 
     Parameters
     ----------
-    irony_model, hate_model : str
-        The checkpoints to fine-tune: names on the hub, or folders.
-    layers : int, optional
-        Keep only their first blocks.
-    pooling : {"first", "mean"}
-        The token states that the bottleneck reads.
-    encoder_epochs, encoder_rate, encoder_head_rate
-        Fine-tuning by RMSprop. Without a head rate, the head continues the rates' rise with depth.
-    encoder_posts : int, optional
-        Fine-tune on at most so many posts of each set.
-    demo_posts : bool
-        Fine-tune on the tiny packaged, model-written sets, for tests.
+    irony_encoder, hate_encoder : transformers over posts
+        Their vectors are added, so they have one width. The presets give each a `TaskEncoder`.
     masks : bool
         Keep the masks of mentions, links and hashtags in the authors' posts.
     standardise : bool
@@ -43,23 +33,16 @@ class NodeFeatureNetwork(FeedNetwork):
         Training of the network on authors, by Adam.
     validation_share : float
         The share of the training authors that chooses the epoch; with 0 the last one is kept.
-    data_dir : str, optional
-        The folder with the post-level sets; by default `IROSTEREO_DATA`.
     random_state : int
     """
 
+    stores = (*FeedNetwork.stores, "encoders_", "scaler_")
+
     def __init__(
         self,
+        irony_encoder: Any,
+        hate_encoder: Any,
         *,
-        irony_model: str = MINILM,
-        hate_model: str = MINILM,
-        layers: int | None = 2,
-        pooling: str = "mean",
-        encoder_epochs: int = 3,
-        encoder_rate: float = 1e-4,
-        encoder_head_rate: float | None = 1e-3,
-        encoder_posts: int | None = 5000,
-        demo_posts: bool = False,
         masks: bool = True,
         standardise: bool = True,
         epochs: int = 28,
@@ -67,18 +50,10 @@ class NodeFeatureNetwork(FeedNetwork):
         learning_rate: float = 2e-3,
         weight_decay: float = 2e-5,
         validation_share: float = 0.0,
-        data_dir: str | None = None,
         random_state: int | None = 0,
     ) -> None:
-        self.irony_model = irony_model
-        self.hate_model = hate_model
-        self.layers = layers
-        self.pooling = pooling
-        self.encoder_epochs = encoder_epochs
-        self.encoder_rate = encoder_rate
-        self.encoder_head_rate = encoder_head_rate
-        self.encoder_posts = encoder_posts
-        self.demo_posts = demo_posts
+        self.irony_encoder = irony_encoder
+        self.hate_encoder = hate_encoder
         self.masks = masks
         self.standardise = standardise
         self.epochs = epochs
@@ -86,41 +61,25 @@ class NodeFeatureNetwork(FeedNetwork):
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
         self.validation_share = validation_share
-        self.data_dir = data_dir
         self.random_state = random_state
 
-    def post_set(self, task: str, split: str = "train") -> PostSet:
-        """Return the "irony" or "hate" posts that these settings use; a test split is always whole."""
-        limit = None if split == "test" else self.encoder_posts
-        return read_post_set(task, split, data_dir=self.data_dir, demo=self.demo_posts, limit=limit)
+    def _fit_encoder(self, encoder: Any, feeds: Feeds) -> Any:
+        return clone(encoder).fit(normalise(flatten(feeds)[0], self.masks))
 
-    def tuned_encoder(self, checkpoint: str, *tasks: str) -> PostModel:
-        """Return `checkpoint` fine-tuned on `tasks`, at the epoch that does best on their validation splits."""
-        training, held = (pool([self.post_set(task, split) for task in tasks]) for split in ("train", "validation"))
-        encoder = PostModel(
-            checkpoint,
-            layers=self.layers,
-            pooling=self.pooling,
-            epochs=self.encoder_epochs,
-            learning_rate=self.encoder_rate,
-            head_rate=self.encoder_head_rate,
-            random_state=self.random_state,
-        )
-        return encoder.fit(training.posts, training.labels, (held.posts, held.labels))
+    def _encode(self, encoder: Any, feeds: Feeds) -> Matrix:
+        return np.asarray(encoder.transform(normalise(flatten(feeds)[0], self.masks)), np.float32)
 
     def _fit_features(self, feeds: Feeds) -> list[Matrix]:
-        """Fine-tune both encoders, fit the scaling, and return the features of the training `feeds`."""
-        self.encoders_ = [self.tuned_encoder(self.irony_model, "irony"), self.tuned_encoder(self.hate_model, "hate")]
+        """Fit both encoders and the scaling, and return the features of the training `feeds`."""
+        self.encoders_ = [self._fit_encoder(encoder, feeds) for encoder in (self.irony_encoder, self.hate_encoder)]
         return self._features(feeds, fit=True)
 
     def _features(self, feeds: Feeds, fit: bool = False) -> list[Matrix]:
-        """Return one `(posts, 32)` matrix a feed."""
-        posts, bounds = flatten(feeds)
-        posts = normalise(posts, self.masks)
-        features = np.sum([encoder.encode(posts) for encoder in self.encoders_], axis=0)
+        """Return one `(posts, features)` matrix a feed."""
+        features = np.sum([self._encode(encoder, feeds) for encoder in self.encoders_], axis=0)
         if fit:
             self.scaler_ = StandardScaler(with_mean=self.standardise, with_std=self.standardise).fit(features)
-        return by_author(self.scaler_.transform(features), bounds)
+        return by_author(self.scaler_.transform(features), flatten(feeds)[1])
 
     @property
     def _feature_count(self) -> int:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['encoder_accuracies', 'held_out', 'paper_protocol', 'macro_f1_of', 'beta_sweep']
 
-# %% ../../../nbs/papers/labadie/protocol.ipynb #bc72fc92
+# %% ../../../nbs/papers/labadie/protocol.ipynb #f00c8642
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,22 +14,22 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_predict
 
 from ...data.corpus import Corpus
+from ...encoders.neural.tasks import TaskEncoder
 from ...evaluation.metrics import bootstrap, macro_f1
 from ...evaluation.protocols import evaluate, splits
 from ...evaluation.tables import Score
 from ...graph.build import graph_statistics
 from ..feed_network import FeedNetwork
 from .graph import GraphProfiler
-from .node_features import NodeFeatureNetwork
 
-# %% ../../../nbs/papers/labadie/protocol.ipynb #47bcf6ea
-def encoder_accuracies(method: NodeFeatureNetwork, checkpoint: str, tasks: Sequence[str]) -> dict[str, Any]:
+# %% ../../../nbs/papers/labadie/protocol.ipynb #14a19f4a
+def encoder_accuracies(template: TaskEncoder, checkpoint: str, tasks: Sequence[str]) -> dict[str, Any]:
     """Fine-tune `checkpoint` on `tasks`; return for each task and split a 1 for each post that it gets right."""
-    encoder = method.tuned_encoder(checkpoint, *tasks)
+    network = clone(template).set_params(network__model=checkpoint, task=tasks).fit().network_
 
     def hits(place: int, split: str) -> list[int]:
-        scored = method.post_set(tasks[place], split)
-        return (encoder.predict_proba(scored.posts, place).argmax(axis=1) == scored.labels[:, 0]).astype(int).tolist()
+        scored = clone(template).set_params(task=tasks[place]).post_set(split)
+        return (network.predict_proba(scored.posts, place).argmax(axis=1) == scored.labels[:, 0]).astype(int).tolist()
 
     return {task: {split: hits(place, split) for split in ("train", "test")} for place, task in enumerate(tasks)}
 

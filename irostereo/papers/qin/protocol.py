@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXAMPLE', 'best_epochs', 'vote_sweep', 'study']
 
-# %% ../../../nbs/papers/qin/protocol.ipynb #42a5c5cd
+# %% ../../../nbs/papers/qin/protocol.ipynb #275b3777
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.base import clone
 from ...condensation.pooling import author_means
 from ...data.corpus import Corpus, Matrix, Vector, flatten
 from ...evaluation.protocols import splits
-from .method import THRESHOLDS, Qin, first_vote, second_vote, spelled_out
+from .method import THRESHOLDS, Qin, best_threshold, first_vote, second_vote, spelled_out
 
 EXAMPLE = "Oh wonderful, another meeting that could have been an email 🙄"  # model-written
 
@@ -56,7 +56,7 @@ def vote_sweep(model: Qin, corpus: Corpus) -> dict[str, Any]:
         "post accuracy": (probabilities.argmax(axis=2) == np.repeat(targets, np.diff(bounds))).mean(),
     }
 
-# %% ../../../nbs/papers/qin/protocol.ipynb #425b04dd
+# %% ../../../nbs/papers/qin/protocol.ipynb #72f9824e
 def study(method: Qin, corpus: Corpus, seed: int) -> dict[str, Any]:
     """Train on four fifths of the authors, and return every sweep, the members' histories and an example."""
     training, held_out = (corpus.take(rows) for rows in splits(corpus.labels, seed=seed)[0])
@@ -68,7 +68,7 @@ def study(method: Qin, corpus: Corpus, seed: int) -> dict[str, Any]:
         "seen": vote_sweep(model, sample),
         "held out": vote_sweep(model, held_out),
         "threshold": model.threshold_,
-        "chosen threshold": model.best_threshold(training.feeds, training.labels),
+        "chosen threshold": best_threshold(model, training.feeds, training.labels),
         "history": [
             {"member": number, **{name: value for name, value in epoch.items() if name != "probabilities"}}
             for number, member in enumerate(model.members_, 1)

@@ -6,7 +6,7 @@
 __all__ = ['LETTERS', 'SUBSETS', 'CLASSIFIERS', 'PAPER_SEED', 'module_report', 'module_width', 'grid', 'correct', 'paper_score',
            'reported_score', 'nested_choice']
 
-# %% ../../../nbs/papers/tavan/protocol.ipynb #325781f0
+# %% ../../../nbs/papers/tavan/protocol.ipynb #7f22c9ad
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,23 +14,24 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 
+from ...condensation.pool import Pool
 from ...data.corpus import Corpus, Matrix, Vector
-from ...data.post_sets import read_post_set
 from ...evaluation.protocols import splits
 from ...evaluation.tables import Score, reported
-from .method import Tavan, author_vectors
+from .method import Tavan, author_classifier, module_encoder
 
 LETTERS = {"C": "context", "I": "irony", "E": "emotion", "P": "personality", "U": "untuned"}
 SUBSETS = ("P", "I", "E", "C", "C+P", "C+I", "C+E", "P+I", "P+E", "E+I", "C+I+P", "C+I+E", "C+P+E", "P+I+E", "C+I+E+P")
 CLASSIFIERS = {"GB": "boosting", "SVM": "svm"}
 PAPER_SEED = 1234
 
-# %% ../../../nbs/papers/tavan/protocol.ipynb #86f5117d
+# %% ../../../nbs/papers/tavan/protocol.ipynb #2e4c1857
 def module_report(method: Tavan, module: str) -> dict[str, Any]:
     """Fine-tune a module, and return its layer sizes and each task's result on its set's test split."""
-    model: Any = method.encoder(module)
-    test = read_post_set(module, "test", data_dir=method.data_dir, demo=method.demo_posts)
+    encoder: Any = module_encoder(method, module).fit()
+    model, test = encoder.network_, encoder.post_set("test")
     tasks = {}
     for task, (name, truth) in enumerate(zip(test.tasks, test.labels.T, strict=True)):
         right = model.predict_proba(test.posts, task).argmax(axis=1) == truth
@@ -42,22 +43,29 @@ def module_report(method: Tavan, module: str) -> dict[str, Any]:
     return {"tasks": tasks, "kept": kept, "pooled": pooled, "dense": dense, "classes": model.architecture_.classes}
 
 
+def _means(method: Tavan, module: str, corpus: Corpus) -> Matrix:
+    return Pool(module_encoder(method, module), "mean").fit_transform(corpus.feeds)
+
+
 def module_width(method: Tavan, module: str, corpus: Corpus) -> int:
     """Encode the corpus with one module, so that the record holds what that costs, and return the width."""
-    return author_vectors(method.encoder(module), corpus.feeds).shape[1]
+    return _means(method, module, corpus).shape[1]
 
-# %% ../../../nbs/papers/tavan/protocol.ipynb #c688b40c
+# %% ../../../nbs/papers/tavan/protocol.ipynb #2e94c095
 def _vectors(method: Tavan, corpus: Corpus, subsets: Sequence[str]) -> dict[str, Matrix]:
     """Return the author vectors of each subset."""
     used = [letter for letter in LETTERS if letter in "".join(subsets)]
-    means = {letter: author_vectors(method.encoder(LETTERS[letter]), corpus.feeds) for letter in used}
+    means = {letter: _means(method, LETTERS[letter], corpus) for letter in used}
     return {subset: np.hstack([means[letter] for letter in used if letter in subset]) for subset in subsets}
 
 
 def _cells(method: Tavan, vectors: Mapping[str, Matrix]) -> dict[str, tuple[Any, Matrix]]:
     """Return each cell's unfitted classifier and author vectors."""
     return {
-        f"{subset} {short}": (clone(method).set_params(classifier=classifier).author_classifier(), matrix)
+        f"{subset} {short}": (
+            make_pipeline(*author_classifier(clone(method).set_params(classifier=classifier))),
+            matrix,
+        )
         for subset, matrix in vectors.items()
         for short, classifier in CLASSIFIERS.items()
     }
