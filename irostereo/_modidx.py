@@ -1759,6 +1759,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                          'irostereo/models/pipelines.py'),
                                             'irostereo.models.pipelines._is_linear': ( 'models/pipelines.html#_is_linear',
                                                                                        'irostereo/models/pipelines.py'),
+                                            'irostereo.models.pipelines._remembers': ( 'models/pipelines.html#_remembers',
+                                                                                       'irostereo/models/pipelines.py'),
                                             'irostereo.models.pipelines._zeros': ( 'models/pipelines.html#_zeros',
                                                                                    'irostereo/models/pipelines.py'),
                                             'irostereo.models.pipelines.pipeline_views': ( 'models/pipelines.html#pipeline_views',

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import cosine_similarity
 
-from irostereo.condensation.kernel import centrality, kernel_profile
+from irostereo.condensation.kernel import centrality, kernel_half
 from irostereo.condensation.pooling import author_means, by_author, thinned
 from irostereo.graph.build import beta_edges, calibrate_beta, graph_statistics
 from irostereo.graph.communities import betweenness, first_split, inner_edges
@@ -20,6 +20,10 @@ from irostereo.graph.prototypes import feed_graph, greedy_prototypes
 from irostereo.runtime.errors import InputError
 
 seeds = st.integers(0, 2**32 - 1)
+
+
+def kernel_profile(vectors, central=True):
+    return (vectors[kernel_half(vectors, central)] if len(vectors) else vectors).sum(axis=0)
 
 
 def edges_of(graph):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irostereo import InputError
+from irostereo.encoders.lexicon import highlight
 from irostereo.encoders.lexicon_files import open_lexicon, read_dictionary, read_scores
 from irostereo.encoders.word_vectors import mean_vectors
 
@@ -76,7 +77,7 @@ def test_an_author_is_scored_alone_and_highlights_keep_the_text(feeds):
     scores = lexicon.score(feeds)
     assert scores.shape == (len(feeds), len(lexicon.features)) and np.isfinite(scores).all()
     np.testing.assert_allclose(scores[-1], lexicon.score([feeds[-1][::-1]])[0])
-    for post, pieces in zip(feeds[0], lexicon.highlight(feeds[0], "certainty"), strict=True):
+    for post, pieces in zip(feeds[0], highlight(lexicon, feeds[0], "certainty"), strict=True):
         assert "".join(piece for piece, _ in pieces) == re.sub("@ada *", "", post).strip()
 
 

@@ -1,7 +1,6 @@
 """Shares against truths that we know: invented scores for the statistics, and invented posts for the whole path."""
 
 from datetime import date, datetime
-from pathlib import Path
 
 import numpy as np
 import pandas as pd

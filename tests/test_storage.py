@@ -167,7 +167,7 @@ def test_the_packaged_model_is_small_and_made_of_plain_arrays():
 
 
 def test_the_packaged_model_is_what_its_recipe_gives(pan22):
-    rebuilt, feeds = irostereo.Profiler(min_words=7).fit(pan22.feeds, pan22.labels), [feed[:20] for feed in pan22.feeds]
+    rebuilt, feeds = irostereo.Profiler().fit(pan22.feeds, pan22.labels), [feed[:20] for feed in pan22.feeds]
     assert abs(rebuilt.predict_proba(feeds) - irostereo.load("pan22").predict_proba(feeds)).mean() < 0.01
 
 

@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ..data.corpus import Corpus, Feed, Feeds, Matrix, Vector
+from ..runtime.compiling import compiled
 from ..runtime.errors import InputError
 
 # %% ../../nbs/condensation/pooling.ipynb #0e51301e
@@ -50,7 +50,7 @@ def owners_of(bounds: Vector) -> Vector:
     return np.arange(len(bounds) - 1).repeat(np.diff(bounds))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def add_rows(totals: Matrix, owners: Vector, values: Matrix) -> None:
     """Add each row of `values` to the first columns of the row of `totals` that `owners` names."""
     for row in range(len(values)):

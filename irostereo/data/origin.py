@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
+
 from .fields.cells import from_pandas, texts
 
 # %% ../../nbs/data/origin.ipynb #9fce008b

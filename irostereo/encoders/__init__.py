@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any
 from ..runtime.errors import require
 
 if TYPE_CHECKING:
-    from irostereo.encoders.neural.tasks import TaskEncoder as TaskEncoder
-
     from irostereo.encoders.base import Encoder as Encoder
     from irostereo.encoders.lexicon_counts import LexiconCounts as LexiconCounts
     from irostereo.encoders.marks import StyleCounts as StyleCounts
     from irostereo.encoders.neural.fine_tuning import PostModel as PostModel
+    from irostereo.encoders.neural.tasks import TaskEncoder as TaskEncoder
     from irostereo.encoders.ngrams import NGrams as NGrams
     from irostereo.encoders.sentence import SentenceEncoder as SentenceEncoder
     from irostereo.encoders.word_vectors import WordVectors as WordVectors

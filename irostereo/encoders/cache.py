@@ -6,7 +6,7 @@
 __all__ = ['T', 'SHARD', 'folder', 'entry', 'disabled', 'enabled', 'write', 'read', 'memoise', 'per_post', 'Usage', 'contents',
            'clear']
 
-# %% ../../nbs/encoders/cache.ipynb #e8072749
+# %% ../../nbs/encoders/cache.ipynb #ac8addb4
 import hashlib
 import json
 import os
@@ -22,20 +22,20 @@ from platformdirs import user_cache_path
 
 from ..data.corpus import Matrix
 from ..runtime.errors import InputError
-from ..runtime.files import replacing
+from ..runtime.files import expand, replacing
 from ..runtime.fingerprints import fingerprint
 from ..runtime.timing import Stopwatch, charge, progress
 
 T = TypeVar("T")
 
-# %% ../../nbs/encoders/cache.ipynb #3786ffe6
+# %% ../../nbs/encoders/cache.ipynb #5a85750b
 _SUFFIX, _ARRAY = ".cached.npz", "__array__"
 _enabled: ContextVar[bool] = ContextVar("cache", default=True)
 
 
 def folder() -> Path:
     """Return the cache's folder: `IROSTEREO_CACHE`, or else the platform's."""
-    return Path(os.environ.get("IROSTEREO_CACHE") or user_cache_path("irostereo")).expanduser()
+    return expand(os.environ.get("IROSTEREO_CACHE") or user_cache_path("irostereo"))
 
 
 def entry(kind: str, key: Any) -> Path:

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from .base import Encoder
 
 from ..data.corpus import Matrix, Vector
+from .base import Encoder
 from .lexicon_files import open_lexicon, read_dictionary
 
 # %% ../../nbs/encoders/lexicon_counts.ipynb #53dafbb2

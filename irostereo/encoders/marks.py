@@ -11,12 +11,12 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ..data.corpus import Matrix, Vector
 from ..data.text import coded
 from .base import Encoder
 from .characters import KINDS, Packed, character_tables, pack
+from ..runtime.compiling import compiled
 
 # %% ../../nbs/encoders/marks.ipynb #12973f9e
 PATTERNS = {
@@ -97,7 +97,7 @@ def _triples() -> Matrix:
     return table
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count(codes: Vector, edges: Vector, kinds: Vector, triples: Matrix, counts: Matrix) -> None:
     wide, sums = triples.view(np.uint64), np.zeros(_LANES // 8, np.uint64)
     narrow, last = sums.view(np.uint8), np.uint32(len(kinds) - 1)

@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ..data.corpus import Matrix, Vector
 from ..data.text import coded
 from .base import Encoder
 from .characters import Packed, pack
+from ..runtime.compiling import compiled
 from ..runtime.errors import InputError
 from ..runtime.parts import expect
 
@@ -27,7 +27,7 @@ BITS = 18
 BUCKETS = 1 << BITS
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def hash_ngrams(codes: Vector, hashes: Vector) -> int:
     """Write the 32-bit hashes of all 1-grams of `codes` to `hashes`, then the 2-grams, and so on; return how many."""
     prime, length = np.uint32(0x9E3779B1), len(codes)
@@ -42,7 +42,7 @@ def hash_ngrams(codes: Vector, hashes: Vector) -> int:
     return end
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _distinct_buckets(codes: Vector, post: int, out: Vector, seen: Vector) -> Any:
     """Write the distinct buckets of one post to `out`; return how many. `seen` notes which post last had each."""
     stamp, found = np.uint8(1 + post % 255), np.uint64(0)
@@ -56,7 +56,7 @@ def _distinct_buckets(codes: Vector, post: int, out: Vector, seen: Vector) -> An
     return np.int64(found)
 
 # %% ../../nbs/encoders/ngrams.ipynb #edfa2d86
-@njit(cache=True, nogil=True)
+@compiled
 def _rows(codes: Vector, edges: Vector, buckets: Vector, starts: Vector, seen: Vector) -> None:
     for post in range(len(edges) - 1):
         span = codes[edges[post] : edges[post + 1] + 1]
@@ -114,7 +114,7 @@ class NGrams(Encoder):
         expect(self.weights_, (BUCKETS,), low=0)
 
 # %% ../../nbs/encoders/ngrams.ipynb #83808128
-@njit(cache=True, nogil=True)
+@compiled
 def _sums(codes: Vector, edges: Vector, table: Matrix, out: Matrix, buckets: Vector, seen: Vector) -> None:
     for post in range(len(edges) - 1):
         found = _distinct_buckets(codes[edges[post] : edges[post + 1] + 1], post, buckets, seen)

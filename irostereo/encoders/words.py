@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ..data.corpus import Matrix, Vector
 from .characters import KINDS, Packed, character_tables
+from ..runtime.compiling import compiled
 from ..runtime.parts import Part, expect
 
 # %% ../../nbs/encoders/words.ipynb #273fe3ae
@@ -22,7 +22,7 @@ _FIRST_LETTER, _LAST_LETTER = KINDS.index("A"), KINDS.index("0")  # kinds before
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _split(
     codes: Vector, edges: Vector, kinds: Vector, lower: Vector, hashes: Vector, ends: Vector, starts: Vector
 ) -> None:
@@ -65,7 +65,7 @@ def spell(posts: Packed, ends: Vector) -> list[str]:
     return [posts.text[start : end + 1] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 # %% ../../nbs/encoders/words.ipynb #74c913a1
-@njit(cache=True, nogil=True)
+@compiled
 def _add_uses(
     hashes: Vector, starts: Vector, owners: Vector, slots: Vector, known: Vector, last_post: Vector, totals: Matrix
 ) -> None:

@@ -6,11 +6,11 @@
 __all__ = ['arcs', 'betweenness', 'first_split', 'inner_edges']
 
 # %% ../../nbs/graph/communities.ipynb #1c66b5c9
-import numba
 import numpy as np
 
 from ..data.corpus import Matrix, Vector
 from .build import components
+from ..runtime.compiling import compiled
 
 # %% ../../nbs/graph/communities.ipynb #1450057c
 def arcs(posts: int, edges: Matrix) -> tuple[Vector, Vector, Vector]:
@@ -21,7 +21,7 @@ def arcs(posts: int, edges: Matrix) -> tuple[Vector, Vector, Vector]:
     return starts, ends[order ^ 1], order // 2
 
 # %% ../../nbs/graph/communities.ipynb #0063da5c
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _brandes(starts: Vector, neighbours: Vector, arc_edges: Vector) -> tuple[Vector, Vector]:
     posts = len(starts) - 1
     through_post, through_edge = np.zeros(posts), np.zeros(len(neighbours) // 2)

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
-from .pipelines import pipeline_views
 
 from ..data.corpus import Feeds, Matrix, Vector
 from ..data.provenance import HeldOut, Provenance
+from .pipelines import pipeline_views
 
 Posts = Sequence[str] | pl.Series
 

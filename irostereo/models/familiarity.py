@@ -9,7 +9,6 @@ __all__ = ['KnownWords', 'known_words', 'foreignness', 'absence', 'Familiarity',
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.special import expit, log_expit
 
@@ -21,6 +20,7 @@ from ..encoders.characters import KINDS, character_tables
 from ..encoders.marks import MARKS, PATTERNS
 from ..encoders.words import Vocabulary
 from .abstention import BANDS, band_of, bands
+from ..runtime.compiling import compiled
 from ..runtime.parts import Part, expect
 
 # %% ../../nbs/models/familiarity.ipynb #eddf63a9
@@ -28,7 +28,7 @@ _BITS, _COMMON = 18, 30
 _LETTERS = np.array([kind in "AaG" for kind in KINDS])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _unknown(codes: Vector, kinds: Vector, hashes: Vector, ends: Vector, starts: Vector, known: Vector) -> Vector:
     counts = np.zeros(len(starts) - 1, np.int32)
     for post in range(len(counts)):

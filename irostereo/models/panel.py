@@ -12,7 +12,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from .experts.expert import Averages, Expert
 from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,6 +20,7 @@ from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..encoders.batch import batches
 from ..encoders.marks import MARKS
 from .abilities import Posts
+from .experts.expert import Averages, Expert
 from .familiarity import Familiarity
 from .verdicts import Judge
 from ..runtime.timing import progress

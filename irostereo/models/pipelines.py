@@ -136,10 +136,22 @@ class PooledLinear(Pooled):
 def _zeros(rows: int, like: Any) -> Any:
     return sparse.csr_array((rows, like.shape[1])) if sparse.issparse(like) else np.zeros((rows, like.shape[1]))
 
-# %% ../../nbs/models/pipelines.ipynb #c06c6317
+# %% ../../nbs/models/pipelines.ipynb #0062925e
 @dataclass(frozen=True)
 class _Remembering:
     holds_author_vectors: bool = True
+
+
+def _remembers(part: Any) -> bool:
+    kinds = (
+        "SVC",
+        "NuSVC",
+        "KNeighborsClassifier",
+        "RadiusNeighborsClassifier",
+        "GaussianProcessClassifier",
+        "Nystroem",
+    )
+    return type(part).__name__ in kinds or getattr(type(part), "holds_author_vectors", False) is True
 
 
 def pipeline_views(model: Any) -> list[Any]:
@@ -151,8 +163,6 @@ def pipeline_views(model: Any) -> list[Any]:
     pools = [part for _, part in first.transformer_list] if plain_union else [first]
     if len(model) > 1 and all(isinstance(pool, Pool) for pool in pools):
         views.append((PooledLinear if _is_linear(model[1:]) else Pooled)(pools, model[1:]))
-    classifier = getattr(model[-1], "estimator", model[-1])  # inside a calibrator or a search
-    by_name = any(kind in type(classifier).__name__ for kind in ("Neighbors", "GaussianProcess", "NuSVC"))
-    if by_name or type(classifier).__name__ == "SVC" or getattr(classifier, "holds_author_vectors", False):
+    if any(map(_remembers, model.get_params().values())):  # at any depth: inside a calibrator, say
         views.append(_Remembering())  # type: ignore[arg-type]
     return views

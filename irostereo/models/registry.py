@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .files.tags import part_class
-
 from ..runtime.errors import InputError, require
 from ..runtime.files import RESOURCES
 

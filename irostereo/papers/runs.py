@@ -80,14 +80,16 @@ def refuse_smoke_over_results(name: str, preset: str, out: PathLike) -> None:
             f"{out} holds {name} at the preset {earlier}, which a smoke run would replace. Choose another --out."
         )
 
-# %% ../../nbs/papers/runs.ipynb #84a499fd
+# %% ../../nbs/papers/runs.ipynb #41976376
 NEEDS_TEST = "needs the official test labels"
 _FINDINGS = {True: "supported", False: "not supported", None: "undecided"}
 _HUB_MODEL = re.compile(r'"([\w.-]+/[\w.-]+)"')
 
 
 def _evaluation(estimator: Any, corpus: Corpus, test: Corpus | None, seed: int, first_folds: int | None) -> Any:
-    return evaluate(estimator, corpus, test=test, seed=seed, first_folds=first_folds).to_dict()
+    """The papers' folds are plain stratified ones, and their test authors are whoever the user names."""
+    plan: dict[str, Any] = {"seed": seed, "first_folds": first_folds, "groups": False, "same_authors": True}
+    return evaluate(estimator, corpus, test=test, **plan).to_dict()
 
 
 def _as_json(value: Any) -> Any:

@@ -15,9 +15,8 @@ from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 
-from .stopping import tidying
-
 from .errors import InputError
+from .stopping import tidying
 
 PathLike = str | os.PathLike[str]
 RESOURCES = Path(str(resources.files("irostereo"))) / "resources"  # the packaged model, demo corpus and tables

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
-from .text import Batches, flat
 
+from .text import Batches, flat
 from ...runtime.errors import InputError
 
 # %% ../../../nbs/app/outputs/typed.ipynb #32728056

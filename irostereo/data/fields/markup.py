@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import Any
 
 import polars as pl
-from .cells import plain, unprinted
 
+from .cells import plain, unprinted
 from ..text import as_series, rewritten, unescape
 
 # %% ../../../nbs/data/fields/markup.ipynb #6f49d2d1

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import polars as pl
+
 from .cells import MISSING
 from .markup import from_html, unquoted
 

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
@@ -20,6 +19,7 @@ from ...encoders.batch import Batch
 from ...encoders.marks import MARKS
 from .expert import Averages, Fit
 from .trees import from_booster, grow
+from ...runtime.compiling import compiled
 from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/models/experts/habits.ipynb #d45b3267
@@ -44,7 +44,7 @@ def slopes(credits: Matrix, rates: Matrix, typical: Vector, sizes: Vector) -> Ma
     return credits * (distances / (distances**2 + variances))[:, None]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add_products(counts: Matrix, slopes: Matrix, owners: Vector, leanings: Matrix) -> None:
     """Add to each post's leanings the product of its counts, which are mostly zero, and its owner's slopes."""
     for post in range(len(counts)):

@@ -11,7 +11,6 @@ from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
-from .expert import Averages, Fit
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,6 +21,7 @@ from ...data.text import normalise
 from ...encoders.batch import Batch
 from ...encoders.marks import MARKS
 from .attention import attend, fit_attention, post_outputs
+from .expert import Averages, Fit
 from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/models/experts/meaning.ipynb #fc064d53

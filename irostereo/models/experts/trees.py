@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...data.corpus import Matrix, Vector
+from ...runtime.compiling import compiled
 from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/models/experts/trees.ipynb #5c2a8b26
-@njit(cache=True, nogil=True)
+@compiled
 def _descend(rows: Matrix, count: int, nodes: tuple[Vector, ...], scores: Matrix, credits: Matrix) -> None:
     """Add each tree's leaf to `scores`, and each step on the way there to `credits` unless that is empty."""
     features, thresholds, children, values = nodes

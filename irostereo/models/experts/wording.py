@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 
 import numpy as np
-from numba import njit
 from sklearn.base import BaseEstimator
 
 from ...condensation.pooling import add_rows
@@ -21,13 +20,14 @@ from ...encoders.characters import Packed
 from ...encoders.marks import MARKS, UNMASKED
 from ...encoders.ngrams import BUCKETS, bucket_weights, character_shares, ngram_rows, ngram_sums
 from .expert import FIXED_POINT, Averages, Fit, fixed
+from ...runtime.compiling import compiled
 from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/models/experts/wording.ipynb #a0295f8e
 LANES = 6
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _multiply(buckets: Vector, starts: Vector, by_bucket: Matrix, by_post: Matrix, transposed: bool) -> None:
     """Add the binary (posts, buckets) matrix times `by_bucket` to `by_post`, or its transpose the other way."""
     for post in range(len(starts) - 1):

@@ -13,7 +13,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from .tags import TAGS
-
 from ...runtime.errors import InputError
 
 # %% ../../../nbs/models/files/foreign.ipynb #eb9a361e

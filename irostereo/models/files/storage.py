@@ -5,22 +5,22 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'MAX_UNPACKED_BYTES', 'load', 'save']
 
-# %% ../../../nbs/models/files/storage.ipynb #f5f5e600
+# %% ../../../nbs/models/files/storage.ipynb #eaed22dd
 import json
 import zipfile
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-from .tree import Reader, Writer
 from sklearn.utils.validation import check_is_fitted
 
 from ... import __version__
 from ..abilities import abilities
 from .packaged import model_path
+from .tree import Reader, Writer
+from ...runtime.destinations import MODEL, writing
 from ...runtime.errors import InputError
-from ...runtime.files import PathLike, check_destination, replacing
+from ...runtime.files import PathLike
 
 # %% ../../../nbs/models/files/storage.ipynb #de90457d
 FORMAT_VERSION = 2
@@ -68,9 +68,11 @@ def load(path: PathLike | None = None, trust: Iterable[str] = ()) -> Any:
     except (*_DAMAGE, ArithmeticError, MemoryError) as error:
         raise InputError(f"{path} is damaged or is not a model ({error}). Restore it, or train again.") from error
 
-# %% ../../../nbs/models/files/storage.ipynb #88c2879c
-def save(model: Any, path: PathLike) -> None:
-    """Write a fitted method or pipeline to a file. An earlier model there stays whole until the new one is complete.
+# %% ../../../nbs/models/files/storage.ipynb #578586f7
+def save(model: Any, path: PathLike, *, force: bool = False) -> None:
+    """Write a fitted method or pipeline to a file.
+
+    An earlier model there stays whole until the new one is complete. Any other file is replaced only with `force`.
 
     Examples
     --------
@@ -81,7 +83,6 @@ def save(model: Any, path: PathLike) -> None:
     ['I', 'NI']
     """
     check_is_fitted(model, "classes_")
-    check_destination(path, [])
     writer = Writer()
     manifest = {"format": "irostereo model", "format_version": FORMAT_VERSION, "irostereo": __version__}
     try:
@@ -91,10 +92,7 @@ def save(model: Any, path: PathLike) -> None:
         if str(error).startswith("The model cannot be saved"):
             raise
         raise InputError(f"The model cannot be saved, because it could not be opened again: {error}") from error
-    with replacing(path) as draft:
-        with zipfile.ZipFile(draft, "w") as archive:
-            for name, data in {"model.json": json.dumps(manifest).encode(), **writer.files}.items():
-                # A bare ZipInfo has a fixed date, so equal models are equal files.
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
-        if Path(path).is_dir():
-            Path(path).rmdir()
+    with writing(path, MODEL, force=force) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, data in {"model.json": json.dumps(manifest).encode(), **writer.files}.items():
+            # A bare ZipInfo has a fixed date, so equal models are equal files.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)

@@ -14,10 +14,10 @@ from typing import Any
 
 import joblib
 import numpy as np
-from .tags import part_class, tag_of
 from sklearn.base import BaseEstimator
 
 from . import foreign
+from .tags import part_class, tag_of
 from ..registry import import_class
 from ...runtime.errors import InputError
 
@@ -85,7 +85,7 @@ class Writer:
         parameters, state = _contents(value, tagged=bool(tag))
         return name | {"parameters": self.node(parameters), "state": self.node(state)}
 
-# %% ../../../nbs/models/files/tree.ipynb #747da559
+# %% ../../../nbs/models/files/tree.ipynb #31412988
 def restored(tag: str, parameters: dict[str, Any], state: dict[str, Any] | None = None) -> Any:
     """Return the part `tag` with its `parameters` and fitted `state`, or raise an exception if they do not fit."""
     kind, state = part_class(tag), state or {}
@@ -137,7 +137,7 @@ class Reader:
     def by_class(self, address: str, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
         """Return an object of the user's class `module:Class`."""
         if address not in self.trust:
-            raise InputError(f"it needs the class {address}. If that code is yours, name it: trust={address}")
+            raise InputError(f'it needs the class {address}. If that code is yours, add trust="{address}"')
         built = import_class(address)(**parameters)
         vars(built).update(state)
         return built

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from .exported import ExportedScores
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -26,6 +25,7 @@ from ... import encoders
 from ...condensation.pool import Pool
 from ...data.corpus import Feeds, Vector
 from ...models.composition import Composition
+from .exported import ExportedScores
 from .selection import TopShare
 from .steps import Dense, Documents, Rates
 from ...runtime.errors import InputError

@@ -33,10 +33,10 @@ def encoder_accuracies(template: TaskEncoder, checkpoint: str, tasks: Sequence[s
 
     return {task: {split: hits(place, split) for split in ("train", "test")} for place, task in enumerate(tasks)}
 
-# %% ../../../nbs/papers/labadie/protocol.ipynb #b3fedb79
+# %% ../../../nbs/papers/labadie/protocol.ipynb #762fe3c5
 def held_out(method: Any, corpus: Corpus, seed: int = 0, test: Corpus | None = None) -> dict[str, Any]:
     """Return the "truth" and "predicted" classes of every author by cross-validation, or of the `test` authors."""
-    scored = evaluate(method, corpus, test=test, seed=seed)
+    scored = evaluate(method, corpus, test=test, seed=seed, groups=False)
     return {"truth": scored.truth, "predicted": scored.predicted[0]}
 
 
