@@ -283,6 +283,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'irostereo.data.copies': { 'irostereo.data.copies._distinct_posts': ( 'data/copies.html#_distinct_posts',
                                                                                   'irostereo/data/copies.py'),
                                        'irostereo.data.copies._links': ('data/copies.html#_links', 'irostereo/data/copies.py'),
+                                       'irostereo.data.copies._squeezed': ('data/copies.html#_squeezed', 'irostereo/data/copies.py'),
                                        'irostereo.data.copies.copy_groups': ('data/copies.html#copy_groups', 'irostereo/data/copies.py')},
             'irostereo.data.corpus': { 'irostereo.data.corpus.AuthoredFeed': ('data/corpus.html#authoredfeed', 'irostereo/data/corpus.py'),
                                        'irostereo.data.corpus.Corpus': ('data/corpus.html#corpus', 'irostereo/data/corpus.py'),

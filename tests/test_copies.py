@@ -44,6 +44,11 @@ def test_stock_phrases_and_a_viral_post_join_nobody(authors):
     assert copy_groups([["thanks"], ["thanks"], [], [], ["@ann"], ["@bob"]]).tolist() == [*range(6)]
 
 
+def test_a_feed_of_links_and_mentions_is_known_by_them():
+    feeds = [["@somebody so true https://example.org/1"], ["@anybody so true https://example.org/2"]]
+    assert copy_groups(feeds + feeds).tolist() == [0, 1, 0, 1]
+
+
 def test_overlaps_do_not_chain_a_corpus():
     text = posts(1010, 0)
     groups = copy_groups([text[start : start + 20] for start in range(0, 1000, 10)])

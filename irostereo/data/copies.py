@@ -5,24 +5,32 @@
 # %% auto #0
 __all__ = ['copy_groups']
 
-# %% ../../nbs/data/copies.ipynb #5f31c016
+# %% ../../nbs/data/copies.ipynb #705a9ce2
 import numpy as np
 import polars as pl
 
 from .corpus import Feeds, Vector, flatten
-from .text import coded
+from .text import as_series, coded
 
-# %% ../../nbs/data/copies.ipynb #8ed81174
+# %% ../../nbs/data/copies.ipynb #13df54b2
+_GREETING, _PASSAGE = 20, 80  # bytes
+
+
+def _squeezed(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(" ", "", literal=True).str.replace_all(r"[\s\x01-\x03]+", "").str.to_lowercase()
+
+
 def _distinct_posts(feeds: Feeds) -> pl.DataFrame:
     """Return the `author`, hash (`post`) and `size` in bytes of each author's distinct posts."""
     posts, bounds = flatten(feeds)
-    bare = coded(posts).str.replace_all(" ", "", literal=True).str.replace_all(r"[\s\x01-\x03]+", "").str.to_lowercase()
-    authors = np.repeat(np.arange(len(feeds)), np.diff(bounds))
+    written, authors = as_series(posts), np.repeat(np.arange(len(feeds)), np.diff(bounds))
+    bare = _squeezed(coded(written))
+    slight = np.flatnonzero((np.bincount(authors, bare.str.len_bytes().to_numpy()) < _GREETING)[authors])
+    bare = bare.scatter(slight, _squeezed(written[slight])) if len(slight) else bare
     table = pl.DataFrame({"author": authors, "post": bare.hash(), "size": bare.str.len_bytes().cast(pl.Int64)})
     return table.filter(pl.col("size") > 0).unique(["author", "post"])
 
-# %% ../../nbs/data/copies.ipynb #4489c120
-_GREETING, _PASSAGE = 20, 80  # bytes
+# %% ../../nbs/data/copies.ipynb #979c1d6f
 _NEAR_COPY, _OVERLAP = 4 / 5, 1 / 3
 _FEW = 10  # holders of a post
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['log', 'FEWEST_AUTHORS', 'contrast']
 
-# %% ../../nbs/study/contrast.ipynb #fdaf491a
+# %% ../../nbs/study/contrast.ipynb #5e97f89a
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import sparse, stats
-from sklearn.base import BaseEstimator
 
 from ..data.copies import copy_groups
 from ..data.corpus import Corpus, Matrix, Vector
@@ -21,21 +20,20 @@ from ..data.labels import label_text
 from ..data.reading import as_corpus
 from ..encoders.lexicon import Lexicon
 from ..encoders.lexicon_files import open_lexicon, read_dictionary
-from ..models.files.storage import load
 from ..runtime.errors import InputError
 from ..runtime.files import PathLike
 from .differences import ranks as tests
 from .differences.phrases import phrase_usage
 from .differences.usage import Usage, category_usage, habit_usage, matched_lengths, shuffled
-from .scoring import verdicts
+from .scoring import fitted, verdicts
 
 log = logging.getLogger("irostereo")
 FEWEST_AUTHORS = 3
 
-# %% ../../nbs/study/contrast.ipynb #fd2eeb15
+# %% ../../nbs/study/contrast.ipynb #e0dfd560
 def _labels(corpus: Corpus, model: Any) -> list[str | None]:
     if model is not None:
-        model = model if isinstance(model, BaseEstimator) else load(model)
+        model = fitted(model)
         _, numbers, statuses = verdicts(model, corpus.feeds)
         pairs = zip(numbers, statuses, strict=True)
         return [label_text(model.classes_[number]) if status == "ok" else None for number, status in pairs]
