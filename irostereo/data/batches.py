@@ -21,7 +21,7 @@ from .corpus import Vector
 from .fields.cells import MISSING
 from ..runtime.errors import InputError
 
-# %% ../../nbs/data/batches.ipynb #f3d4bb72
+# %% ../../nbs/data/batches.ipynb #9e9f02a6
 class NotPosts(InputError):
     """A file that holds something other than posts: an error if the user named it, a warning within a folder."""
 
@@ -39,15 +39,12 @@ class Tally:
         The language of each author whose file names one.
     undated : Counter
         The posts that have no time, by what stood in its place.
-    no_times : str or None
-        Why the dates could not be read at all, where nobody asked for them.
     """
 
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     languages: dict[str, str] = field(default_factory=dict)
     undated: Counter[str] = field(default_factory=Counter)
-    no_times: str | None = None
 
     def add(self, other: "Tally") -> None:
         self.skipped += other.skipped
@@ -101,44 +98,44 @@ def gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             yield from whole.iter_slices(math.ceil(rows / math.ceil(rows / BATCH_POSTS)))
             held, rows, size = [], 0, 0
 
-# %% ../../nbs/data/batches.ipynb #cda740f7
+# %% ../../nbs/data/batches.ipynb #d8b9c718
 NOBODY = ["[deleted]", "AutoModerator", "u/[deleted]", "u/AutoModerator"]
 REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator).*)\]$"
 
 
+def _key(unsure: str) -> pl.Expr:
+    key = pl.col("key")
+    words = pl.when(key.str.contains(unsure)).then(pl.col("text").hash(3)).otherwise(0)
+    return pl.when(~key.is_in(MISSING)).then(pl.col("author").hash(1) ^ key.hash(2) ^ words)
+
+
 def tidy(frame: pl.DataFrame, name: str, tally: Tally, unsure: str = "") -> pl.DataFrame:
     """Return a batch, whose `text` is null where there is no usable post. Ids that match `unsure` need the text."""
-    author, text, key = pl.col("author"), pl.col("text"), pl.col("key")
-    nameless, nobody = author.fill_null("").str.strip_chars() == "", author.is_in(NOBODY)
+    author, text = pl.col("author"), pl.col("text")
     reasons = {
-        "posts with no author": nameless,
-        "posts by deleted accounts or AutoModerator": nobody,
-        "blank posts": text.str.strip_chars() == "",
+        "posts with no author": ~author.str.contains(r"\S").fill_null(False),
+        "posts by deleted accounts or AutoModerator": author.is_in(NOBODY).fill_null(False),
+        "blank posts": ~text.str.contains(r"^\s*\S"),
         "removed posts": text.str.contains(REMOVED),
     }
-    flags = frame.select(**reasons, long=text.str.len_bytes() > POST_LIMIT)
+    accented = author.str.len_bytes() > author.str.len_chars()
+    flags = frame.select(**reasons, long=text.str.len_bytes() > POST_LIMIT, accented=accented)
     if flags["long"].any() and len(long := frame.filter(text.str.len_chars() > POST_LIMIT)):
         raise InputError(
             f"{name}: a post by {long['author'][0]!r} is over {POST_LIMIT:,} characters, the limit. Split or remove it."
         )
-    usable = frame["text"].is_not_null()
     for reason in reasons:
         if flags[reason].any():
-            tally.skipped[reason] += int((usable & flags[reason]).sum())
-            usable &= ~flags[reason].fill_null(False)
-    identity = pl.concat_str(
-        author, key, pl.when(key.str.contains(unsure)).then(text).otherwise(pl.lit("")), separator="\0"
-    )
-    keys = pl.when(usable, ~key.is_in(MISSING)).then(identity.hash())
-    frame = frame.with_columns(
-        author=author.str.normalize("NFC"),
-        text=pl.when(usable).then(text),
-        key=pl.lit(None, pl.UInt64) if frame["key"].null_count() == len(frame) else keys,
-    )
-    gone = flags.to_series(0) | flags.to_series(1)
-    return frame.filter(~gone) if gone.any() else frame
+            tally.skipped[reason] += frame["text"].filter(flags[reason]).count()
+            frame = frame.with_columns(pl.when(~flags[reason]).then(text))
+    if flags["accented"].any():
+        frame = frame.with_columns(author.str.normalize("NFC"))
+    if (gone := flags.to_series(0) | flags.to_series(1)).any():
+        frame = frame.filter(~gone)
+    keys = pl.when(text.is_not_null()).then(_key(unsure)) if frame["key"].count() else pl.lit(None, pl.UInt64)
+    return frame.with_columns(key=keys)
 
-# %% ../../nbs/data/batches.ipynb #0c5ca6d7
+# %% ../../nbs/data/batches.ipynb #311ca8e0
 class Seen:
     """A growing set of post keys."""
 
@@ -172,13 +169,15 @@ class Seen:
 
     def unseen(self, batch: pl.DataFrame, tally: Tally) -> pl.DataFrame:
         """Return `batch` with the text of repeated posts taken out, and remember the others."""
-        keyed = batch["key"].is_not_null().arg_true().to_numpy()
-        if not len(keyed):
+        if not batch["key"].count():
             return batch
+        keep = batch["key"].is_null().to_numpy(writable=True)
+        keyed = np.flatnonzero(~keep)
         keys, first = np.unique(batch["key"].drop_nulls().to_numpy(), return_index=True)
         new = ~self.holds(keys)
         self.add(keys[new])
-        keep = batch["key"].is_null().to_numpy(writable=True)
         keep[keyed[first[new]]] = True
-        tally.skipped += Counter({"repeats of a post id": int((~keep).sum())})
+        if keep.all():
+            return batch
+        tally.skipped["repeats of a post id"] += int((~keep).sum())
         return batch.with_columns(pl.when(pl.Series(keep)).then("text"))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Feed', 'Feeds', 'Vector', 'Matrix', 'flatten', 'AuthoredFeed', 'Rows', 'Corpus']
 
-# %% ../../nbs/data/corpus.ipynb #95f19ba4
+# %% ../../nbs/data/corpus.ipynb #d54c16a3
 import hashlib
 import json
 from collections import Counter
@@ -19,6 +19,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .fields.cells import listed, plain
+from .fields.dates import UTC, Dates
 from .origin import Origin
 from .text import as_series
 from ..runtime.errors import InputError
@@ -50,12 +51,32 @@ def _authored(author: str, feed: list[str]) -> list[str]:
     feed.author = author
     return feed
 
-# %% ../../nbs/data/corpus.ipynb #716bd686
+# %% ../../nbs/data/corpus.ipynb #9e30f79d
 class Rows:
-    """The rows that were read: a `table`, the position of each row's author in `owners`, and a table `about` them."""
+    """The rows that were read: a `table`, the position of each row's author in `owners`, and a table `about` them.
+
+    The table's `time` stays as it was written until someone needs it.
+    """
+
+    no_times = "The corpus has no dates. Read it from a table that has them, and name their column with time_column=."
+    date_order: str | None = None
 
     def __init__(self, table: pl.DataFrame, owners: Vector, about: pl.DataFrame) -> None:
         self.table, self.owners, self.about = table, owners, about
+
+    def dated(self) -> pl.DataFrame:
+        """Return the table with `time` in UTC. Dates that cannot be read become `input_time`; `no_times` says why."""
+        if self.table.schema.get("time", UTC) == UTC:
+            return self.table
+        try:
+            times = Dates(self.date_order).parse(self.table["time"], "The corpus")
+        except InputError as error:
+            times, self.no_times = pl.Series(), str(error)
+        if times.count():
+            self.table = self.table.with_columns(time=times)
+        else:
+            self.table = self.table.with_columns(input_time="time").drop("time")
+        return self.table
 
     @classmethod
     def of(cls, ids: Sequence[str], feeds: Feeds) -> "Rows":
@@ -92,13 +113,16 @@ class Rows:
         rows = np.concatenate([order[:0], *(order[bounds[at] : bounds[at + 1]] for at in chosen)])
         as_read = np.argsort(rows, kind="stable")
         owners = np.repeat(np.arange(len(chosen)), np.diff(bounds)[chosen])
-        return Rows(self.table[rows[as_read]], owners[as_read], self.about[chosen])
+        # The dates are read first, since the one that shows their order may not be among those taken.
+        taken = Rows(self.dated()[rows[as_read]], owners[as_read], self.about[chosen])
+        taken.no_times = self.no_times
+        return taken
 
     def by_author(self, name: str) -> pl.Series:
         """Return the one value that each author has in a column. An empty cell is no second value."""
         if name in self.about.columns:
             return self.about[name]
-        column, at = self.table[name], np.full(len(self.about), len(self.table))
+        column, at = self.dated()[name], np.full(len(self.about), len(self.table))
         filled = np.flatnonzero(column.is_not_null().to_numpy())
         np.minimum.at(at, self.owners[filled], filled)
         values = column.clone().extend_constant(None, 1).gather(at)
@@ -111,7 +135,7 @@ class Rows:
 
     def find(self, name: str) -> str:
         """Return the exact name of the column that the user calls `name`."""
-        names = list(dict.fromkeys([*self.table.columns, *self.about.columns]))
+        names = list(dict.fromkeys([*self.dated().columns, *self.about.columns]))
         found = [name] if name in names else [other for other in names if plain(other) == plain(name)]
         if not found:
             raise InputError(f"The corpus has no column {name!r}. It has {listed(names)}.")
@@ -120,14 +144,14 @@ class Rows:
     def authors(self) -> pl.DataFrame:
         """Return every column that has one value an author."""
         authors = self.about
-        for name in self.table.drop("author", "text", "time", strict=False).columns:
+        for name in self.table.drop("author", "text", "time", "input_time", strict=False).columns:
             try:
                 authors = authors.with_columns(self.by_author(name))
             except InputError:
                 continue
         return authors
 
-# %% ../../nbs/data/corpus.ipynb #190b43de
+# %% ../../nbs/data/corpus.ipynb #549ba13f
 class Corpus:
     """Authors with their posts.
 
@@ -148,7 +172,6 @@ class Corpus:
     """
 
     origin = Origin()
-    no_times = "The corpus has no dates. Read it from a table that has them, and name their column with time_column=."
     _was_read = False
 
     def __init__(self, ids: list[str], feeds: list[list[str]], labels: list[Any] | None = None) -> None:
@@ -157,13 +180,11 @@ class Corpus:
         self.ids, self.feeds, self.labels = ids, [*map(_authored, ids, feeds)], labels
 
     @classmethod
-    def of(
-        cls, rows: Rows, labels: list[Any] | None, origin: Origin | None = None, no_times: str | None = None
-    ) -> "Corpus":
-        """Return the corpus of `rows`. `no_times` says why it has no times, if it has none."""
+    def of(cls, rows: Rows, labels: list[Any] | None, origin: Origin | None = None) -> "Corpus":
+        """Return the corpus of `rows`."""
         corpus = cls.__new__(cls)
         corpus.ids, corpus.rows, corpus.labels = rows.about["author"].to_list(), rows, labels
-        corpus.origin, corpus.no_times, corpus._was_read = origin or cls.origin, no_times or cls.no_times, True
+        corpus.origin, corpus._was_read = origin or cls.origin, True
         return corpus
 
     @cached_property
@@ -177,7 +198,7 @@ class Corpus:
     @cached_property
     def posts(self) -> pl.DataFrame:
         """One row a post, in the order read: `author`, `text`, `time` if there are dates, and the other columns."""
-        return self.rows.table.filter(pl.col("text").is_not_null())
+        return self.rows.dated().filter(pl.col("text").is_not_null())
 
     @cached_property
     def authors(self) -> pl.DataFrame:
@@ -193,7 +214,7 @@ class Corpus:
     def times(self) -> pl.Series:
         """Return when each of `posts` was written, or raise an `InputError` that says why that is not known."""
         if "time" not in self.posts.columns:
-            raise InputError(self.no_times)
+            raise InputError(self.rows.no_times)
         return self.posts["time"]
 
     def __len__(self) -> int:
@@ -222,7 +243,7 @@ class Corpus:
         feeds = [self.feeds[row] for row in rows]
         if not self._was_read:
             return Corpus([self.ids[row] for row in rows], feeds, labels)
-        taken = Corpus.of(self.rows.take(rows), labels, self.origin, self.no_times)
+        taken = Corpus.of(self.rows.take(rows), labels, self.origin)
         taken.feeds = feeds
         return taken
 

@@ -104,7 +104,7 @@ def _warn_of_undated(posts: int, name: str, tally: Tally) -> None:
         raise InputError(f"{cause} Write dates such as 2024-03-31, or name another column with time_column=.")
     tally.warnings.append(cause)
 
-# %% ../../nbs/data/reading.ipynb #5a8f6929
+# %% ../../nbs/data/reading.ipynb #ddab02eb
 def _origin(parts: list[Any], columns: Columns) -> Origin:
     if len(parts) == 1 and isinstance(parts[0], Corpus):
         return parts[0].origin
@@ -133,9 +133,11 @@ def _joined(batches: list[pl.DataFrame], from_files: bool) -> pl.DataFrame:
     if mixed:
         batches = [batch.cast({name: pl.String for name in mixed if name in batch.columns}) for batch in batches]
     table = pl.concat(batches, how="diagonal_relaxed")
-    return table.with_columns(map(as_numbers, table.drop("author", "text"))) if from_files else table
+    return (
+        table.with_columns(map(as_numbers, table.drop("author", "text", "time", strict=False))) if from_files else table
+    )
 
-# %% ../../nbs/data/reading.ipynb #b1e52ca5
+# %% ../../nbs/data/reading.ipynb #74fb0343
 LabelSource = PathLike | Mapping[Any, Any] | pl.DataFrame | Literal[False] | None
 Names = str | Sequence[str] | None
 
@@ -227,16 +229,14 @@ class Reading:
         table = _joined([empty, *batches], isinstance(self.parts[0], Source))
         ids = table["author"].unique().sort()
         self.finish(dict.fromkeys(ids.to_list()), table["text"].count())
-        if self.tally.no_times or ("time" in table.columns and not table["time"].count()):
-            table = table.drop("time", strict=False)
-        elif "time" in table.columns and not (self.columns.time or "time" in self.columns.keep):
-            table = table.drop("input_time", strict=False) if not self.tally.undated else table
         coded = self.about.drop(set(table.columns) - {"author"}, strict=False).filter(
             pl.col("author").is_in(ids.implode())
         )
         about = Rows.under(ids.to_frame(), coded.with_columns(text=None)).authors()
         labels = [self.labels.of.get(author) for author in ids]
-        return Corpus.of(Rows.under(about, table), labels if any(labels) else None, self.origin, self.tally.no_times)
+        rows = Rows.under(about, table)
+        rows.date_order = self.columns.date_order
+        return Corpus.of(rows, labels if any(labels) else None, self.origin)
 
     def finish(self, authors: Collection[str], posts: int) -> None:
         """Check the `authors` that were read against the labels, and log the warnings and the summary."""
@@ -251,10 +251,7 @@ class Reading:
         classes = Counter(label for author, label in labels.items() if author in authors)
         _warn_of_twins(pl.Series(list(classes), dtype=pl.String), "labels", self.name, tally)
         _warn_of_missing(self.labels, self.name, tally)
-        if self.columns.needs("time"):
-            _warn_of_undated(posts, self.name, tally)
-        elif tally.undated and tally.undated.total() < posts:
-            skipped += f"{', ' * bool(skipped)}the dates of posts that have none to read: {tally.undated.total():,}"
+        _warn_of_undated(posts, self.name, tally)
         for warning in tally.warnings:
             log.warning(warning)
         log.info(f"{_summary(len(authors), posts, classes)}. Skipped {skipped or 'nothing'}.")

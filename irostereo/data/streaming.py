@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMATS', 'format_of', 'Plan', 'companions', 'plan', 'author_of', 'part_batches', 'stream']
 
-# %% ../../nbs/data/streaming.ipynb #d0a07ea3
+# %% ../../nbs/data/streaming.ipynb #f7f1aff3
 import os
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ from .batches import NotPosts, Seen, Tally, gathered, tidy
 from .columns import Columns, kept_name
 from .corpus import Corpus
 from .fields.cells import MISSING, Block, texts
-from .fields.dates import Dates, UnclearDates
+from .fields.dates import Dates
 from .fields.layout import Layout
 from .formats.delimited import csv_frames
 from .formats.dumps import json_frames
@@ -175,7 +175,7 @@ def part_batches(part: Any, columns: Columns, tally: Tally) -> Iterator[pl.DataF
     reader = json_frames if kind == "json" else archive_frames if kind == "x" else csv_frames
     return layout.batches(reader(part, layout, tally), tally)
 
-# %% ../../nbs/data/streaming.ipynb #66747ca5
+# %% ../../nbs/data/streaming.ipynb #adad370f
 def _passing_over(source: Source, items: Iterator[Any], tally: Tally) -> Iterator[Any]:
     try:
         yield from items
@@ -197,6 +197,8 @@ def _pan_batches(parts: Iterable[Source], folder: str, columns: Columns, tally: 
 
 def _corpus_batches(corpus: Corpus, columns: Columns) -> Iterator[pl.DataFrame]:
     rows = corpus.rows
+    if columns.times or columns.others or columns.keep:
+        rows.dated()
 
     def each_row(name: str) -> pl.Series:
         if name in rows.table.columns:
@@ -208,11 +210,12 @@ def _corpus_batches(corpus: Corpus, columns: Columns) -> Iterator[pl.DataFrame]:
     if columns.others:
         others = [*rows.table.columns, *rows.about.columns]
         carried |= {name: each_row(name) for name in others if name not in ("author", "text", "time")}
-    again = columns.candidates("time", list(carried) or rows.table.columns) if columns.date_order else []
-    if time := columns.time or ("time" if "time" in rows.table.columns else next(iter(again), None)):
-        carried = {"time": each_row(time)} | carried if columns.times or columns.others else carried
-    elif columns.times:
-        raise InputError(corpus.no_times)
+    if columns.times or columns.others:
+        again = ["input_time"] * bool(columns.date_order)
+        if time := columns.time or next((name for name in ("time", *again) if name in rows.table.columns), None):
+            carried = {"time": each_row(time)} | carried
+        elif columns.times:
+            raise InputError(rows.no_times)
     labelled = columns.labels and (columns.label or corpus.labels)
     table = rows.table.select(
         "author",
@@ -242,21 +245,13 @@ def _named_batches(parts: Iterable[Any], columns: Columns, tally: Tally) -> Iter
                 name, batches = _name(part), part_batches(part, columns, tally)
             yield from ((name, batch) for batch in batches)
 
-# %% ../../nbs/data/streaming.ipynb #943bfa9d
-def _dated(batch: pl.DataFrame, name: str, dates: Dates, columns: Columns, tally: Tally) -> pl.DataFrame:
-    if tally.no_times is None:
-        try:
-            times = dates.parse(batch["time"], name)
-        except UnclearDates as error:
-            if columns.needs("time"):
-                raise
-            tally.no_times = str(error)
-        else:
-            if len(undated := batch["time"].filter(times.is_null() & batch["text"].is_not_null())):
-                unread = texts(undated).filter(~texts(undated).is_in(MISSING))
-                tally.undated += Counter({"": len(undated) - len(unread), "".join(unread[:1])[:40] or " ": len(unread)})
-            return batch.with_columns(time=times)
-    return batch.drop("time")
+# %% ../../nbs/data/streaming.ipynb #217bc37c
+def _dated(batch: pl.DataFrame, name: str, dates: Dates, tally: Tally) -> pl.DataFrame:
+    times = dates.parse(batch["time"], name)
+    if len(undated := texts(batch["time"].filter(times.is_null() & batch["text"].is_not_null()))):
+        unread = undated.filter(~undated.str.strip_chars().is_in(MISSING))
+        tally.undated += Counter({"": len(undated) - len(unread)}) + Counter({"".join(unread[:1])[:40]: len(unread)})
+    return batch.with_columns(time=times)
 
 
 def stream(parts: Sequence[Any], columns: Columns, tally: Tally, seen: Seen) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -273,5 +268,5 @@ def stream(parts: Sequence[Any], columns: Columns, tally: Tally, seen: Seen) -> 
     with tqdm(desc="Reading", unit=" posts", unit_scale=True, delay=1, leave=False, disable=None) as bar:
         for name, batch in _named_batches(parts, columns, tally):
             batch = seen.unseen(batch, tally)
-            yield name, _dated(batch, name, dates, columns, tally) if "time" in batch.columns else batch
+            yield name, _dated(batch, name, dates, tally) if columns.times else batch
             bar.update(len(batch))

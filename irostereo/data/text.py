@@ -5,25 +5,15 @@
 # %% auto #0
 __all__ = ['USER', 'URL', 'HASHTAG', 'as_series', 'rewritten', 'unescape', 'coded', 'normalise']
 
-# %% ../../nbs/data/text.ipynb #ee14022e
+# %% ../../nbs/data/text.ipynb #6fc5ff68
 import html
 import re
 from collections.abc import Callable, Sequence
-from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
-# %% ../../nbs/data/text.ipynb #ae10ad51
-USER, URL, HASHTAG = "#USER#", "#URL#", "#HASHTAG#"
-_LINK = r"(?:[hH][tT][tT][pP][sS]?://|(?-u:\b)www\.)[^\s]+"
-_MENTION = r"(?-u:\B)@[A-Za-z0-9_]+(?:@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|(?:\.[a-z0-9-]+)*\.bsky\.social)?"
-_HASHTAG = r"(?-u:\B)#([\d_]*\p{L}\w*)"
-# Few posts hold an entity or a loose accent, and only those pay for decoding.
-_ENCODED = "&[#A-Za-z0-9]+;|[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
-# While the patterns run, a mask is one private code, which none of them can match.
-_CODES = {USER: "\x01", URL: "\x02", HASHTAG: "\x03"}
-
-
+# %% ../../nbs/data/text.ipynb #b9b41b6a
 def as_series(posts: Sequence[str | None] | pl.Series) -> pl.Series:
     """Return posts as a Polars column of text."""
     if isinstance(posts, pl.Series):
@@ -34,15 +24,42 @@ def as_series(posts: Sequence[str | None] | pl.Series) -> pl.Series:
         return pl.Series([post and post.encode(errors="replace").decode() for post in posts], dtype=pl.String)
 
 
+def _where(posts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    rows = np.flatnonzero(posts.str.contains(pattern).fill_null(False).to_numpy())
+    return posts.clone().scatter(rows, change(posts.gather(rows))) if len(rows) else posts
+
+
 def rewritten(posts: pl.Series, pattern: str, repair: Callable[[str], str]) -> pl.Series:
-    """Return `posts` with `repair` applied to those, usually few, that have the regular expression `pattern`."""
-    rows = posts.str.contains(pattern).arg_true()
-    return posts.clone().scatter(rows, as_series([*map(repair, posts.gather(rows))])) if len(rows) else posts
+    """Return `posts` with `repair` applied to those that have the regular expression `pattern`."""
+    return _where(posts, pattern, lambda some: as_series([*map(repair, some.to_list())]))
+
+# %% ../../nbs/data/text.ipynb #23c74a90
+_ENCODED = "&[#A-Za-z0-9]+;|[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+_COMMON = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
 
 
 def unescape(text: str) -> str:
     """Decode HTML entities. A number too long for Python to convert names no character."""
-    return html.unescape(re.sub(r"&#\d{100,};?", "\ufffd", text) if "&#" in text else text)
+    return html.unescape(re.sub(r"&#[0-9]{100,};?", "\ufffd", text) if "&#" in text else text)
+
+
+def _decoded(posts: pl.Series) -> pl.Series:
+    rare = posts.str.replace_many(list(_COMMON), [" "]).str.contains("&[#A-Za-z]").arg_true()
+    decoded = posts.str.replace_many(list(_COMMON), list(_COMMON.values()))
+    if len(rare):
+        decoded = decoded.scatter(rare, as_series([*map(unescape, posts.gather(rare).to_list())]))
+    return _where(decoded, r"[^\x00-\u02ff\u2010-\u206f\U0001f000-\U0001ffff]", lambda some: some.str.normalize("NFC"))
+
+# %% ../../nbs/data/text.ipynb #6008c1fd
+USER, URL, HASHTAG = "#USER#", "#URL#", "#HASHTAG#"
+_LINK = r"(?:[hH][tT][tT][pP][sS]?://|(?-u:\b)www\.)[^\s]+"
+_ENDINGS = "social|com|org|net|edu|gov|io|dev|app|info|xyz|fm|tv|gy|co|uk|eu|ca|au|nz|de|fr|es|nl|ch|se|br|jp"
+_DOMAIN = rf"(?:-[a-z0-9]+)*(?:\.[a-z0-9-]+)*\.(?:{_ENDINGS})(?-u:\b)"
+_MENTION = rf"(?-u:\B)@[A-Za-z0-9_]+(?:@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|{_DOMAIN})?"
+_REDDITOR = r"(^|[^\w/])/?u/(?:[A-Za-z0-9_-]|\\_){3,}"
+_HASHTAG = r"(?-u:\B)#([\d_]*\p{L}\w*)"
+# While the patterns run, a mask is one private code, which none of them can match.
+_CODES = {USER: "\x01", URL: "\x02", HASHTAG: "\x03"}
 
 
 def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.Series:
@@ -50,11 +67,13 @@ def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.S
 
     With `hashtag_words`, the word of a raw hashtag stays behind its code.
     """
-    texts = rewritten(as_series(posts), _ENCODED, lambda text: normalize("NFC", unescape(text)))
-    text = pl.first().str.replace_all("[\x01-\x04]", "").str.replace_all("\r", "", literal=True)
+    texts = _where(as_series(posts), _ENCODED, _decoded)
+    text = pl.first().str.replace_all("[\x01-\x04\r]", "")
     for mask, code in _CODES.items():
         text = text.str.replace_all(mask, code, literal=True)
     text = text.str.replace_all(_LINK, _CODES[URL]).str.replace_all(_MENTION, _CODES[USER])
+    if texts.str.contains("u/", literal=True).any():
+        text = text.str.replace_all(_REDDITOR, "${1}" + _CODES[USER])
     text = text.str.replace_all(_HASHTAG, _CODES[HASHTAG] + ("${1}" if hashtag_words else ""))
     return texts.to_frame().select(text.str.strip_chars()).to_series()
 

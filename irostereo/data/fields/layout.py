@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SAMPLE', 'WIDE', 'Layout']
 
-# %% ../../../nbs/data/fields/layout.ipynb #3f13c205
+# %% ../../../nbs/data/fields/layout.ipynb #9dac0994
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -24,6 +24,7 @@ from irostereo.data.fields.cells import (
     listed,
     objects,
     plain,
+    spellings,
     texts,
     unprinted,
 )
@@ -32,13 +33,13 @@ from .platforms import TELEGRAM, Platform
 from .rules import own_words, recognise, slot, unsure_ids
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/data/fields/layout.ipynb #4e5ce142
+# %% ../../../nbs/data/fields/layout.ipynb #7ad64bf2
 SAMPLE = 1000  # rows
 
 
 def _leaves(sample: Block) -> Block:
     """Return the columns of `sample` that hold values, down to the fields of its objects."""
-    flat = flattened(sample)
+    flat = flattened({name: as_list(cells) for name, cells in sample.items()}) | sample
     parents = {name.rpartition(".")[0] for name in flat if name not in sample}
     order = {name: at for at, name in enumerate(sample)}
     names = sorted(flat, key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
@@ -52,7 +53,7 @@ def _mostly_objects(cells: Cells) -> bool:
 
 
 def _is_filled(cells: Cells) -> bool:
-    return any(cell is not None and cell != "" for cell in as_list(cells))
+    return any(cell is not None and cell != "" for rows in (cells[:1], cells) for cell in as_list(rows))
 
 
 def _column_for(role: str, sample: Block, columns: Columns, first: list[str], where: str) -> str | None:
@@ -98,7 +99,7 @@ def _roles(sample: Block, columns: Columns, platform: Platform | None, wrapper: 
         roles.pop("id", None)
     return roles
 
-# %% ../../../nbs/data/fields/layout.ipynb #b17d750b
+# %% ../../../nbs/data/fields/layout.ipynb #03b47ccb
 WIDE = 25  # fields
 
 
@@ -114,7 +115,7 @@ def _kept(sample: Block, columns: Columns, roles: dict[str, str], dump: bool, wh
     if dump and len(names) > WIDE:
         names = [name for name in names if name.removeprefix("data.") in ("lang", "subreddit")]
     for name in names:
-        is_role = name == roles.get("text") or (name in ("author", "label") and name == roles.get(name))
+        is_role = name == roles.get("text") or (name in ("author", "label", "time") and name == roles.get(name))
         if name.strip() and not is_role and name not in kept.values() and not _has_lists(sample[name]):
             kept.setdefault(kept_name(name), name)
     return kept
@@ -135,7 +136,7 @@ def _joined(cells: Cells) -> list[Any]:
     lists = (unprinted(cell) if type(cell) is str and "type" in cell else cell for cell in as_list(cells))
     return ["".join(map(str, _pieces(cell))) if isinstance(cell, list) else cell for cell in lists]
 
-# %% ../../../nbs/data/fields/layout.ipynb #1a8f0994
+# %% ../../../nbs/data/fields/layout.ipynb #5342c309
 class Layout:
     """How the table `name` is read.
 
@@ -153,6 +154,7 @@ class Layout:
         self, name: str, columns: Columns, kind: str, constants: Block | None = None, author: str | None = None
     ) -> None:
         self.name, self.columns, self.kind, self.constants, self.author = name, columns, kind, constants or {}, author
+        self.keys: set[str] = set()  # once settled, the fields of a JSON record that may be needed
 
     def settle(self, first: Block, where: str | None = None) -> None:
         """Decide from the `first` rows what each column is for."""
@@ -168,6 +170,8 @@ class Layout:
             self.roles.setdefault("label", "label" if self.roles.get("author") != "label" else "\0")
         self.kept = _kept(sample, self.columns, self.roles, self.kind == "json" and bool(platform), where)
         self.wanted = Wanted([*self.roles.values(), *self.kept.values(), *self.slots])
+        later = (*self.roles.values(), *(wrapper + name for name in (platform.fields() if platform else ())))
+        self.keys = {name for name in first if name in self.wanted}.union(*map(spellings, later))
 
     def _whole(self, block: Block, size: int) -> Block:
         return block | {name: list(cell) * size for name, cell in self.constants.items() if name not in block}
@@ -176,7 +180,7 @@ class Layout:
         """Return the columns of a block of `size` rows that are needed, under the names that batches use."""
         flat, none = (
             flattened(self._whole(block, size), self.wanted),
-            pl.repeat(None, size, dtype=pl.String, eager=True),
+            pl.Series(dtype=pl.String).clear(size),
         )
         chosen = {self.slots[plain(name)]: cells for name, cells in flat.items() if plain(name) in self.slots}
         chosen |= {"author": none if self.author is None else [self.author] * size, "label": none, "key": none}
@@ -198,7 +202,8 @@ class Layout:
         if isinstance(cells, pl.Series) and (name in self.kept or name == "time"):
             if self.kind == "typed" and not cells.dtype.is_nested() and cells.dtype != pl.Object:
                 return cells
-            return texts(cells).replace("", None)
+            if (blank := (cells := texts(cells)) == "").any():
+                return cells.set(blank, None)
         return texts(cells)
 
     def batches(self, frames: Iterable[pl.DataFrame], tally: Tally) -> Iterator[pl.DataFrame]:

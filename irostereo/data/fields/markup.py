@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['QUOTATION', 'from_html', 'unquoted', 'with_links', 'joined_halves', 'without_escapes']
 
-# %% ../../../nbs/data/fields/markup.ipynb #4c0d6509
+# %% ../../../nbs/data/fields/markup.ipynb #84df4514
 import ast
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -58,7 +57,7 @@ def with_links(posts: pl.Series, facets: pl.Series) -> pl.Series:
             whole[row] = _with_links(whole[row], unprinted(facets[row]))
     return as_series(whole)
 
-# %% ../../../nbs/data/fields/markup.ipynb #af895c8a
+# %% ../../../nbs/data/fields/markup.ipynb #91d64bd5
 _R_CODES = r"(?:<U\+[0-9A-F]{4,8}>|<[89a-f][0-9a-f]>)+"
 _BYTES = r"""^b(?:'.*'|".*")$"""
 
@@ -86,7 +85,5 @@ def _from_bytes(post: str) -> str:
 
 def without_escapes(posts: pl.Series) -> pl.Series:
     """Return the posts of a CSV file or workbook as they were before R or Python printed them."""
-    repair: Callable[[str], str] = _from_bytes
-    if not posts.head(5).str.contains(_BYTES).all():
-        return rewritten(posts, _R_CODES, lambda post: re.sub(_R_CODES, _from_codes, post))
-    return rewritten(posts, _BYTES, repair)
+    posts = rewritten(posts, _BYTES, _from_bytes)
+    return rewritten(posts, _R_CODES, lambda post: re.sub(_R_CODES, _from_codes, post))

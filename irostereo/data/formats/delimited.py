@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['CHUNK', 'BLANK_LIMIT', 'WORTH_POLARS', 'csv_frames']
 
-# %% ../../../nbs/data/formats/delimited.ipynb #c0e99ec9
+# %% ../../../nbs/data/formats/delimited.ipynb #d3466c65
+import codecs
 import csv
 import io
 import re
@@ -22,44 +23,61 @@ from .sheets import TOP, Piece, header, sheet_frames
 from .sources import LINE_LIMIT, MEGABYTE, Source
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/data/formats/delimited.ipynb #262843b7
-CHUNK = 4 * MEGABYTE  # characters
+# %% ../../../nbs/data/formats/delimited.ipynb #b88ea7e8
+CHUNK = 4 * MEGABYTE
 
 
 class _Lines:
-    """The lines of a text stream. `number` is that of the last one taken."""
+    """The lines of a stream of bytes. `number` is that of the last one taken."""
 
-    def __init__(self, stream: IO[str], name: str) -> None:
+    def __init__(self, stream: IO[bytes], name: str) -> None:
         self.stream, self.name, self.number = stream, name, 0
+        self.rest = stream.read(3).removeprefix(codecs.BOM_UTF8)
         self.again: deque[str] = deque()
 
+    def _more(self, size: int) -> bytes:
+        content = self.rest
+        while block := self.stream.read(size):
+            content += block
+            if end := max(content.rfind(b"\n"), content.rfind(b"\r", -len(block), -1)) + 1:
+                content, self.rest = content[:end], content[end:]
+                return content
+            if len(content) > LINE_LIMIT:
+                cause = f"over {LINE_LIMIT // MEGABYTE} MB, the limit"
+                raise InputError(f"{self.name}, line {self.number + 1}: {cause}. Remove that line.")
+            size = CHUNK
+        self.rest = b""
+        return content
+
+    def queue(self, chunk: bytes) -> None:
+        self.again.extend(io.StringIO(chunk.decode(), newline=""))
+
     def take(self) -> str:
-        line = self.again.popleft() if self.again else self.stream.readline(LINE_LIMIT + 1)
+        if not self.again:
+            self.queue(self._more(4096))
         self.number += 1
-        if len(line) > LINE_LIMIT:
-            cause = f"over {LINE_LIMIT // MEGABYTE} MB, the limit"
-            raise InputError(f"{self.name}, line {self.number}: {cause}. Remove that line.")
-        return line
+        return self.again.popleft() if self.again else ""
 
     def put_back(self, lines: list[str]) -> None:
         self.again.extendleft(reversed(lines))
         self.number -= len(lines)
 
-    def chunk(self) -> str:
+    def chunk(self) -> bytes:
         """Return many lines without counting them, ending outside quotation marks if that is near."""
-        parts = [*self.again, self.stream.read(CHUNK), self.stream.readline(LINE_LIMIT + 1)]
-        self.again.clear()
-        marks = sum(part.count('"') for part in parts)
-        for _ in range(200):
-            if marks % 2 == 0 or not 0 < len(parts[-1]) < 10_000:
-                break
-            parts.append(self.stream.readline(LINE_LIMIT + 1))
-            marks += parts[-1].count('"')
-        return "".join(parts)
+        again, self.again = "".join(self.again).encode(), deque()
+        self.number += (queued := again.count(b"\n"))  # for the sake of a message about what follows
+        content = again + self._more(CHUNK)
+        self.number -= queued
+        end, marks = len(content), content.count(b'"')
+        while marks % 2 and (start := content.rfind(b"\n", 0, end - 1) + 1) > max(0, len(content) - 20_000):
+            end, marks = start, marks - content.count(b'"', start, end)
+        if marks % 2 == 0:
+            content, self.rest = content[:end], content[end:] + self.rest
+        return content
 
-# %% ../../../nbs/data/formats/delimited.ipynb #d9a53f49
+# %% ../../../nbs/data/formats/delimited.ipynb #ec64e5d7
 BLANK_LIMIT = 2_000_000  # more than a spreadsheet has rows
-_DOUBLED = r'(?m)(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)+"(?:\t|\r?$)'
+_DOUBLED = rb'(?m)(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)+"(?:\t|\r?$)'
 
 
 class _Rows:
@@ -126,37 +144,37 @@ class _Rows:
             else:
                 self.check.reject(number, f"{len(cells)} fields under a header of {self.width}")
 
-# %% ../../../nbs/data/formats/delimited.ipynb #a4699ffa
-WORTH_POLARS = 50_000  # characters
+# %% ../../../nbs/data/formats/delimited.ipynb #313f1698
+WORTH_POLARS = 200_000  # bytes
 
 
-def _at_once(chunk: str, rows: _Rows) -> pl.DataFrame | None:
+def _at_once(chunk: bytes, rows: _Rows) -> pl.DataFrame | None:
     """Return the rows of `chunk` if all are well formed, and otherwise None."""
     if len(chunk) < WORTH_POLARS or rows.padded or not 1 < rows.width < 300:
         return None
-    mark, whole = re.escape(rows.separator).replace("\\\t", r"\t"), pl.Series([chunk])
+    mark, whole = rf"\x{ord(rows.separator):02x}", pl.Series([chunk]).cast(pl.String, strict=False)
     field = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)'
     if not whole.str.contains(rf"\A(?:{field}(?:{mark}{field}){{{rows.width - 1}}}\r?\n)*\z")[0]:
         return None
     heading = rows.separator.join(map(str, range(rows.width)))
-    frame = pl.read_csv(f"{heading}\n{chunk}".encode(), separator=rows.separator, infer_schema=False).fill_null("")
+    frame = pl.read_csv(f"{heading}\n".encode() + chunk, separator=rows.separator, infer_schema=False).fill_null("")
     odd = pl.all().str.len_bytes() > POST_LIMIT
     if rows.separator == "\t":
         odd |= pl.all().str.contains("\t", literal=True)
-    blank = pl.all_horizontal(pl.all().str.strip_chars() == "")
+    blank = pl.all_horizontal(pl.all().str.contains(r"^\s*$"))
     return None if frame.select((pl.any_horizontal(odd) | blank).any()).item() else frame
 
 
 def _pieces(lines: _Lines, rows: _Rows) -> Iterator[Piece]:
     while chunk := lines.chunk():
-        if rows.separator == "\t" and not rows.quotes and '""' in chunk:
-            rows.quotes = pl.Series([chunk]).str.contains(_DOUBLED)[0]
+        if rows.separator == "\t" and not rows.quotes and b'""' in chunk:
+            rows.quotes = bool(re.search(_DOUBLED, chunk))
         if (frame := _at_once(chunk, rows)) is not None:
-            lines.number += chunk.count("\n") + (chunk.count("\r") - chunk.count("\r\n") if "\r" in chunk else 0)
+            lines.number += chunk.count(b"\n") + (chunk.count(b"\r") - chunk.count(b"\r\n") if b"\r" in chunk else 0)
             rows.check.sound += len(frame)
             yield frame
             continue
-        lines.again.extend(io.StringIO(chunk, newline=""))
+        lines.queue(chunk)
         pending = rows.pending()
         yield from iter(lambda: list(islice(pending, 10_000)), [])  # noqa: B023
 
@@ -164,15 +182,15 @@ def _pieces(lines: _Lines, rows: _Rows) -> Iterator[Piece]:
 def csv_frames(source: Source, layout: Layout, tally: Tally) -> Iterator[pl.DataFrame]:
     """Yield the rows of a UTF-8 file whose fields are separated by commas, tabs, semicolons or bars."""
     csv.field_size_limit(max(csv.field_size_limit(), POST_LIMIT))
-    with source.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-        lines, check = _Lines(text, source.name), LineCheck(source.name, tally)
+    with source.open() as stream:
+        lines, check = _Lines(stream, source.name), LineCheck(source.name, tally)
         top = list(islice(iter(lines.take, ""), TOP))
         if not any(map(str.strip, top)):
             raise NotPosts(f"{source.name}: the file is empty. Export it again.")
         guesses = [(at, separator) for at in range(len(top)) for separator in ",\t;|"]
-        headers = [next(csv.reader([top[at][:100_000]], delimiter=mark, skipinitialspace=True)) for at, mark in guesses]
-        best = header(headers, layout.columns)
-        (at, separator), names = guesses[best], headers[best]
+        headers = (next(csv.reader([top[at][:100_000]], delimiter=mark, skipinitialspace=True)) for at, mark in guesses)
+        best, names = header(headers, layout.columns)
+        at, separator = guesses[best]
         lines.put_back(top[at + 1 :])
         lines.number = at + 1
         pieces = _pieces(lines, _Rows(lines, names, top[at], separator, check))

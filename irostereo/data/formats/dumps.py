@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Chunk', 'Record', 'parse', 'parse_document', 'record_frames', 'json_frames']
 
-# %% ../../../nbs/data/formats/dumps.ipynb #c2d6a648
+# %% ../../../nbs/data/formats/dumps.ipynb #c7e49838
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import IO, Any, TypedDict
 
 import msgspec
 import polars as pl
@@ -48,7 +49,7 @@ def parse_document(content: bytes, name: str) -> list[Any]:
         raise InputError(f"{name}: broken or truncated JSON ({error}). Export it again.") from None
     return value if isinstance(value, list) else [value]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #f2985388
+# %% ../../../nbs/data/formats/dumps.ipynb #0cea2e59
 def _is_document(head: bytes) -> bool:
     if re.match(rb"\s*\[\s*[]{[]", head):
         return True
@@ -60,10 +61,17 @@ def _is_document(head: bytes) -> bool:
 Chunk = tuple[Sequence[int], list[Any]]  # some values, after their numbers in the file
 
 
-def _parsed(lines: list[bytes], first: int, check: LineCheck) -> Chunk:
+@lru_cache(maxsize=8)
+def _decoder(keys: frozenset[str]) -> Callable[[bytes], Any]:
+    """Return a parser that builds only the fields `keys` of a record, which is most of the work on a wide one."""
+    return msgspec.json.Decoder(TypedDict("Record", dict.fromkeys(keys, Any), total=False)).decode  # type: ignore[operator]
+
+
+def _parsed(lines: list[bytes], first: int, check: LineCheck, keys: set[str]) -> Chunk:
     """Return the values of the `lines` that are JSON."""
     try:
-        return range(first, first + len(lines)), [*map(_decode, lines)]
+        decode = _decoder(frozenset(keys)) if keys else _decode
+        return range(first, first + len(lines)), [*map(decode, lines)]
     except (ValueError, RecursionError):
         numbers, values = [], []
     for number, line in enumerate(lines, first):
@@ -78,7 +86,7 @@ def _parsed(lines: list[bytes], first: int, check: LineCheck) -> Chunk:
     return numbers, values
 
 
-def _lines(head: bytes, stream: IO[bytes], check: LineCheck) -> Iterator[Chunk]:
+def _lines(head: bytes, stream: IO[bytes], check: LineCheck, layout: Layout) -> Iterator[Chunk]:
     number, pending = 1, head
     while pending:
         block = stream.read(MEGABYTE)
@@ -87,18 +95,18 @@ def _lines(head: bytes, stream: IO[bytes], check: LineCheck) -> Iterator[Chunk]:
         if len(pending) > LINE_LIMIT + len(block) or max(map(len, lines), default=0) > LINE_LIMIT:
             number += next((at for at, line in enumerate(lines) if len(line) > LINE_LIMIT), len(lines))
             raise InputError(f"{check.name}, line {number}: over {LINE_LIMIT // MEGABYTE} MB, the limit. Remove it.")
-        yield _parsed(lines, number, check)
+        yield _parsed(lines, number, check, layout.keys and layout.keys | PAGES)
         number += len(lines)
 
 
-def _chunks(source: Source, check: LineCheck) -> Iterator[Chunk]:
+def _chunks(source: Source, check: LineCheck, layout: Layout) -> Iterator[Chunk]:
     with source.open() as stream:
         head = stream.read(MEGABYTE)
         while b"\n" not in head[:-1] and len(head) <= LINE_LIMIT and (block := stream.read(MEGABYTE)):
             head += block
         head = head.removeprefix(codecs.BOM_UTF8)
         if not _is_document(head):
-            yield from _lines(head, stream, check)
+            yield from _lines(head, stream, check, layout)
             return
     check.unit = "record"
     values = parse_document(source.whole().removeprefix(codecs.BOM_UTF8), source.name)
@@ -124,7 +132,7 @@ def _posts_in(record: Record, texts: set[str]) -> list[Record]:
         return [post for item in inner for post in _posts_in(shared | item, texts)] or [record | {"text": None}]
     return [record]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #9385565e
+# %% ../../../nbs/data/formats/dumps.ipynb #19ec904a
 def _flaws(records: list[Record], block: Block, layout: Layout) -> dict[int, str]:
     """Return what is wrong with the rows of a plain table, by their positions."""
     flaws = {}
@@ -175,4 +183,4 @@ def record_frames(chunks: Iterable[Chunk], layout: Layout, check: LineCheck) -> 
 def json_frames(source: Source, layout: Layout, tally: Tally) -> Iterator[pl.DataFrame]:
     """Yield the rows of a JSON or JSON Lines file."""
     check = LineCheck(source.name, tally)
-    return record_frames(_chunks(source, check), layout, check)
+    return record_frames(_chunks(source, check, layout), layout, check)

@@ -18,18 +18,21 @@ from ..fields.layout import SAMPLE, Layout
 from ..text import as_series
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/data/formats/sheets.ipynb #97955b07
+# %% ../../../nbs/data/formats/sheets.ipynb #0511f9cb
 TOP = 30  # rows in which to look for the header
 
 
-def header(top: Sequence[Sequence[str]], columns: Columns) -> int:
-    """Return the position of the header among the rows `top`."""
-    wide = (at for at, names in enumerate(top) if len(names) > 1 and columns.fit(names) == 2)
-    if (best := next(wide, None)) is not None:
-        return best
-    return max(range(len(top)), key=lambda at: (columns.fit(top[at]), len(top[at]) > 1, -at))
+def header(top: Iterable[list[str]], columns: Columns) -> tuple[int, list[str]]:
+    """Return the position of the header among the rows `top`, and its names."""
+    rows = []
+    for at, names in enumerate(top):
+        rows.append((columns.fit(names), len(names) > 1, -at, names))
+        if rows[-1][:2] == (2, True):
+            break
+    *_, at, names = max(rows)
+    return -at, names
 
-# %% ../../../nbs/data/formats/sheets.ipynb #ecbae30c
+# %% ../../../nbs/data/formats/sheets.ipynb #11152f7f
 Piece = pl.DataFrame | list[list[str]]  # some rows, each as wide as the header
 _TOTALS = ["Total", "TOTAL", "Grand Total"]
 _AROUND = '\ufeff" '
@@ -42,8 +45,9 @@ def _column(piece: Piece, at: int) -> pl.Series:
 def _strays(column: Callable[[int], pl.Series], names: list[str], layout: Layout, tally: Tally) -> list[int]:
     """Return the positions of the rows that repeat the header or sum the table."""
     bare = [name.strip(_AROUND) for name in names]
-    first, strays = column(0).str.strip_chars(_AROUND), []
-    if len(suspects := first.is_in(bare).arg_true()):
+    strays = []
+    if (found := column(0).str.strip_chars(_AROUND).is_in(bare)).any():
+        suspects = found.arg_true()
         rows = zip(*(column(at).gather(suspects).str.strip_chars(_AROUND) for at in range(len(names))), strict=True)
         for row, cells in zip(suspects, map(list, rows), strict=True):
             if cells == bare:

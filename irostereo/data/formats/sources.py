@@ -29,7 +29,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-# %% ../../../nbs/data/formats/sources.ipynb #825f88a1
+# %% ../../../nbs/data/formats/sources.ipynb #32841a01
 MEGABYTE = 2**20
 LINE_LIMIT = 16 * MEGABYTE
 DOCUMENT_LIMIT = 256 * MEGABYTE  # a file that is parsed whole
@@ -39,7 +39,8 @@ SWELLING_LIMIT, SWELLING_FROM = 500, 64 * MEGABYTE
 def check_swelling(name: str, packed: int, unpacked: int) -> None:
     """Refuse a file that unpacks to far more than any text would."""
     if unpacked > max(SWELLING_FROM, SWELLING_LIMIT * packed):
-        raise InputError(f"{name}: unpacks to over {SWELLING_LIMIT} times its size, the limit. Unpack it yourself.")
+        remedy = "If it really holds posts, give them as plain CSV or JSON Lines"
+        raise InputError(f"{name}: unpacks to over {SWELLING_LIMIT} times its size, the limit. {remedy}.")
 
 
 class _Unpacked(io.RawIOBase):

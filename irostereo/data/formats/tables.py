@@ -5,9 +5,12 @@
 # %% auto #0
 __all__ = ['parquet_frames', 'is_dataframe', 'columns_of', 'converted', 'dataframe_frames']
 
-# %% ../../../nbs/data/formats/tables.ipynb #0936454d
+# %% ../../../nbs/data/formats/tables.ipynb #a1accaf8
+import io
+import os
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 import polars as pl
 
@@ -17,7 +20,43 @@ from ..fields.layout import SAMPLE, Layout
 from .sources import MEGABYTE, Source, check_swelling
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/data/formats/tables.ipynb #aa281c96
+# %% ../../../nbs/data/formats/tables.ipynb #37dbc941
+def _number(stream: IO[bytes]) -> int:
+    number = 0
+    for shift in range(0, 70, 7):
+        number |= ((byte := stream.read(1)[0]) & 127) << shift
+        if byte < 128:
+            break
+    return number
+
+
+def _thrift(stream: IO[bytes], kind: int = 12) -> Any:
+    """Return the next value of the type `kind`. Only structs, lists and counts matter here."""
+    if kind == 12:
+        fields, number = {}, 0
+        while byte := stream.read(1)[0]:
+            number = number + (byte >> 4) if byte >> 4 else _number(stream) >> 1
+            fields[number] = byte & 15 in (1, 2) or _thrift(stream, byte & 15)  # a flag is all in its type
+        return fields
+    if kind in (9, 10):
+        size, inner = divmod(stream.read(1)[0], 16)
+        return [_thrift(stream, inner) for _ in range(_number(stream) if size == 15 else size)]
+    if kind in (4, 5, 6):
+        return _number(stream) >> 1
+    content = stream.read(size := _number(stream) if kind == 8 else 8 if kind == 7 else 1)
+    return content[size - 1] if size else None
+
+
+def _unpacked_size(stream: IO[bytes]) -> int:
+    """Return the bytes and values that a Parquet file declares, or 0 for a damaged one, which Polars will explain."""
+    with suppress(LookupError, TypeError, ValueError, OSError, RecursionError, OverflowError, MemoryError):
+        stream.seek(-8, os.SEEK_END)
+        stream.seek(-8 - int.from_bytes(stream.read(4), "little"), os.SEEK_END)
+        chunks = [chunk[3] for group in _thrift(io.BytesIO(stream.read()))[4] for chunk in group[1]]
+        return sum(chunk[5] + chunk[6] for chunk in chunks)  # num_values, total_uncompressed_size
+    return 0
+
+# %% ../../../nbs/data/formats/tables.ipynb #9727e019
 def _weight(column: pl.Series) -> int:
     """Return about how many bytes `column` takes once each cell stands alone."""
     if column.dtype == pl.Struct:
@@ -43,6 +82,8 @@ def _slices(table: pl.LazyFrame, source: Source, rows: int) -> Iterator[pl.DataF
 def parquet_frames(source: Source, layout: Layout) -> Iterator[pl.DataFrame]:
     """Yield the rows of a Parquet file."""
     file = source.whole() if source.member or source.compression else source.path
+    with io.BytesIO(file) if isinstance(file, bytes) else source.open() as stream:
+        check_swelling(source.name, source.size, _unpacked_size(stream))
     try:
         table = pl.scan_parquet(file, glob=False, hive_partitioning=False)
         layout.settle(dict(next(_slices(table, source, SAMPLE), table.clear().collect()).to_dict()))

@@ -72,14 +72,13 @@ def _filled(
                 cells[at] = value
         yield cells
 
-# %% ../../../nbs/data/formats/workbooks.ipynb #6c495d31
+# %% ../../../nbs/data/formats/workbooks.ipynb #096bc517
 def _book_frames(book: Any, layout: Layout, tally: Tally) -> Iterator[pl.DataFrame]:
     sheets, name, columns = [], layout.name, layout.columns
     for sheet in book.worksheets:
         rows = _rows(sheet)
         if sheet.sheet_state == "visible" and (top := list(islice(rows, TOP))):
-            at = header([cells for cells, _ in top], columns)
-            names = top[at][0]
+            at, names = header([cells for cells, _ in top], columns)
             sheets.append(
                 (sheet.title, names, _filled(chain(top[at + 1 :], rows), names, columns.candidates("text", names)))
             )
