@@ -50,7 +50,7 @@ def test_dictionary_rules(counts, entries, posts, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEADER + "fine\t1\nno tab 1\n", "line 7: expected a pattern"),
+        (HEADER + "fine\t1\nno number\n", "line 7: expected a pattern"),
         (HEADER + "word\tone\n", "line 6: expected a pattern"),
         (HEADER + "word\t\n", "line 6: expected a pattern"),
         (HEADER + "word\t9\n", "line 6: category 9"),
@@ -104,6 +104,37 @@ def test_a_bad_score_export_is_named(tmp_path, text, message):
     (tmp_path / "scores.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_scores(tmp_path / "scores.csv", ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Filename,label,ironic,Segment,WC,affect\na.txt,1,1,1,3,0.5\nb.txt,0,0,1,4,1.5\n",
+        "author,WC,affect,Label\na,3,0.5,1\nb,4,1.5,0\n",
+    ],
+)
+def test_a_label_in_a_score_export_is_no_feature(tmp_path, text):
+    (tmp_path / "scores.csv").write_text(text)
+    names, scores = read_scores(tmp_path / "scores.csv", ["a", "b"])
+    assert names == ["WC", "affect"] and scores.tolist() == [[3, 0.5], [4, 1.5]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.dicx", '\ufeffDicTerm,hedge,warmth\r\nkind,,X\r\n"kind of",x,\r\nperhap*,X,X\r\n\r\n'),
+        ("a.dic", "%\n1 hedge\n2 warmth\n%\nkind 2\nkind of  1\nperhap* 1 2\n"),
+    ],
+)
+def test_other_forms_of_a_dictionary(tmp_path, name, text):
+    (tmp_path / "tabs.dic").write_text("%\n1\thedge\n2\twarmth\n%\nkind\t2\nkind of\t1\nperhap*\t1\t2\n")
+    (tmp_path / name).write_text(text, "utf-8")
+    feeds = [["So kind", "kind of, perhaps"]]
+    found, expected = (read_dictionary(tmp_path / file).score(feeds).tolist() for file in (name, "tabs.dic"))
+    assert found == expected
+    (tmp_path / "weights.dicx").write_text("DicTerm,hedge\nperhaps,0.7\n")
+    with pytest.raises(InputError, match="line 2: expected an X"):
+        read_dictionary(tmp_path / "weights.dicx")
 
 
 def test_word_vector_files(tmp_path):

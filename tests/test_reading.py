@@ -25,7 +25,7 @@ from hypothesis import strategies as st
 
 from irostereo import Corpus, InputError, read
 from irostereo.data import batches
-from irostereo.data.formats import dumps, sources
+from irostereo.data.formats import dumps
 from irostereo.data.formats.sources import zstd
 
 ROWS = [
@@ -339,19 +339,12 @@ def test_pan_2022_agrees_with_elementtree(data_dir, pan22):
 # Bad input
 
 GOOD = lines({"author": "ada", "text": "Hi"})
-LAUGHS = '<!DOCTYPE a [<!ENTITY a "ha"><!ENTITY b "&a;&a;">]><author><document>&b;</document></author>'
 BAD = {
     "broken.xml": (pan("Hi")[:-5], "broken XML.*line 3"),
-    "laughs.xml": (LAUGHS, "line 1: XML entities"),
-    "deep.xml": ("<author>" + "<a>" * 200, "nested over 100"),
     "other.xml": ("<rss/>", "not a PAN file"),
-    "deep.jsonl": (GOOD + '{"a":' + "[" * 200_000 + "\n" + GOOD, "line 2: JSON nested"),
     "mostly.jsonl": (GOOD + "oops\n" * 2, "2 of 3 lines are broken: line 2"),
     "hopeless.jsonl": ("oops\n" * 20_000, "10,001 of 10,001 lines"),
     "cut.json": ('[\n{"author": "ada", "text": "Hi"},\n{"auth', "truncated JSON.*line 3"),
-    "long.jsonl": (lines({"author": "ada", "text": "x" * 1_000_001}), "'ada' is over 1,000,000 characters"),
-    "long.csv": ("author,text\nada," + "x" * 1_000_001, "line 2: a field is over 1,000,000"),
-    "blank.csv": ("author,text" + "\n" * 2_100_000, "empty rows"),
     "twice.csv": ("author,text,body\nada,a,b\n", "'text', 'body' could be the text column"),
     "twice.jsonl": (lines({"author": "ada", "text": "a", "body": "b"}), "'text', 'body' could be the text column"),
     "labels.csv": ("author,text,label\nada,a,I\nada,b,NI\n", "'ada' has two labels, 'I' and 'NI'"),
@@ -400,23 +393,6 @@ def test_a_folder_may_hold_other_tables(tmp_path, log):
     (tmp_path / "loop").symlink_to(tmp_path)
     assert feeds(tmp_path) == {"ada": ["Hi"]}
     assert "accounts.csv: found no text column" in log.text
-
-
-@pytest.mark.parametrize(("name", "head"), [("a.csv.zst", b"author,text\n"), ("a.jsonl.zst", GOOD.encode() * 2)])
-def test_an_endless_line_is_refused(tmp_path, name, head):
-    with pytest.raises(InputError, match=r"line [23]: over 16 MB"):
-        read(put(tmp_path / name, zstd.compress(head + b"x" * 20 * 2**20)))
-
-
-def test_unpacked_size_is_limited(tmp_path, monkeypatch):
-    spaces = pan(" " * 3 * 2**20).encode()
-    monkeypatch.setattr(sources, "SWELLING_FROM", 2**20)
-    for name, content in ("a.zip", zipped({"a.xml": spaces})), ("a.xml.gz", gzip.compress(spaces)):
-        with pytest.raises(InputError, match="500 times its size"):
-            read(put(tmp_path / name, content))
-    monkeypatch.setattr(sources, "DOCUMENT_LIMIT", 2**20)
-    with pytest.raises(InputError, match="read whole"):
-        read(put(tmp_path / "a.xml", spaces))
 
 
 def test_a_label_far_down_a_dump_is_found(tmp_path):

@@ -13,17 +13,17 @@ from .batches import NotPosts
 from .fields.cells import listed, plain
 from ..runtime.errors import InputError
 
-# %% ../../nbs/data/columns.ipynb #f0cd063b
+# %% ../../nbs/data/columns.ipynb #eece0f58
 USUAL = {
     "author": [
         "authorid",
         "useridstr",
         "userid accountid twitteruserid",
-        "authordid authorchannelid fromid senderid ownerid posterid uid",
+        "authordid authorchannelid fromid fromuserid senderid ownerid posterid uid",
         "author",
         "screenname userscreenname authorscreenname handle authorhandle userhandle accountacct",
         "user username userusername authorusername account accountusername",
-        "authorname accountname",
+        "authorname accountname fromusername",
         "name displayname authordisplayname",
     ],
     "text": [

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SOURCES', 'SPLITS', 'FORUM_POSTS', 'post_set_path', 'PostSet', 'read_post_set', 'pool']
 
-# %% ../../nbs/data/post_sets.ipynb #db0f8408
+# %% ../../nbs/data/post_sets.ipynb #44545390
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,9 +18,9 @@ from scipy.linalg import block_diag
 from .corpus import Matrix
 from .text import normalise
 from ..runtime.errors import InputError
-from ..runtime.files import RESOURCES, PathLike
+from ..runtime.files import RESOURCES, PathLike, expand
 
-# %% ../../nbs/data/post_sets.ipynb #e220f3b6
+# %% ../../nbs/data/post_sets.ipynb #84d83b28
 SOURCES = {  # name: where it lies under posts/, and where to get it
     "irony": ("tweeteval-irony", "datasets/irony of github.com/cardiffnlp/tweeteval (SemEval-2018 task 3A)"),
     "hate": ("tweeteval-hate", "datasets/hate of github.com/cardiffnlp/tweeteval (HatEval)"),
@@ -36,7 +36,7 @@ def post_set_path(name: str, data_dir: PathLike | None = None, demo: bool = Fals
         raise InputError(f"There is no post-level set {name!r}. Choose from {', '.join(SOURCES)}.")
     pattern, source = SOURCES[name]
     given = data_dir or os.environ.get("IROSTEREO_DATA")
-    root = RESOURCES / "post_sets" if demo else Path(given or "DATA", "posts")
+    root = RESOURCES / "post_sets" if demo else expand(given or "DATA") / "posts"
     if (demo or given) and (found := sorted(root.glob(pattern))):
         return found[0]
     raise InputError(

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['open_lexicon', 'read_dictionary', 'read_scores']
 
-# %% ../../nbs/encoders/lexicon_files.ipynb #6544bfaa
+# %% ../../nbs/encoders/lexicon_files.ipynb #1f3525ed
+import csv
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -18,7 +19,7 @@ import polars as pl
 from ..data.corpus import Matrix
 from .lexicon import Lexicon, Phrase, folded, tokenise
 from ..runtime.errors import InputError
-from ..runtime.files import RESOURCES, PathLike
+from ..runtime.files import RESOURCES, PathLike, expand
 
 # %% ../../nbs/encoders/lexicon_files.ipynb #b4ffb89d
 def _assemble(
@@ -60,13 +61,16 @@ def open_lexicon() -> Lexicon:
     entries = [(word.replace("_", " "), [at]) for at, words in enumerate(lists.values()) for word in words.split()]
     return _assemble("open lexicon", list(lists), entries)
 
-# %% ../../nbs/encoders/lexicon_files.ipynb #347d8382
+# %% ../../nbs/encoders/lexicon_files.ipynb #38a10440
 _CONDITION = re.compile(r"(?:<(?P<next>[^<>\s]+)>|\((?P<before>\d[\d ]*)\))(?P<then>\d+)(?:/(?P<otherwise>\d+))?")
 
 
 def _entries(line: str, places: dict[int, int]) -> list[tuple[str, list[int]]]:
     """Return the entries that one line of a dictionary makes; a malformed line raises KeyError or ValueError."""
-    pattern, numbers = (field.strip() for field in line.split("\t", 1))
+    fields = (
+        line.split("\t", 1) if "\t" in line else re.split(r" +(?=[<(]\S[^a-z]*\d$|<\S+>\d|[\d ]+$)", line, maxsplit=1)
+    )
+    pattern, numbers = map(str.strip, fields)
     conditions = list(_CONDITION.finditer(numbers))
     always = [places[int(number)] for number in _CONDITION.sub(" ", numbers).split()]
     entries = [(pattern, always + [places[int(c["otherwise"])] for c in conditions if c["otherwise"]])]
@@ -78,12 +82,27 @@ def _entries(line: str, places: dict[int, int]) -> list[tuple[str, list[int]]]:
     return entries
 
 
+def _table_dictionary(lines: list[str], path: PathLike) -> Lexicon:
+    rows = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
+    names, entries = [name.strip() for name in next(rows)[1:]], []
+    for pattern, *marks in (row for row in rows if row and row[0].strip()):
+        marks = [mark.strip().upper() for mark in marks]
+        if len(marks) > len(names) or set(marks) - {"X", "1", "0", ""}:
+            raise InputError(f"{path}, line {rows.line_num}: expected an X or nothing under each category.")
+        entries.append((pattern.strip(), [at for at, mark in enumerate(marks) if mark in ("X", "1")]))
+    if not names or not entries:
+        raise InputError(f"{path} has no entries. A .dicx file is a row of categories, then one pattern a row.")
+    return _assemble(Path(path).name, names, entries)
+
+
 def read_dictionary(path: PathLike) -> Lexicon:
-    """Read a dictionary in LIWC's `.dic` format, saved as UTF-8."""
+    """Read a dictionary in LIWC's `.dic` or `.dicx` format, saved as UTF-8."""
     try:
-        lines = Path(path).read_text("utf-8-sig").split("\n")
+        lines = expand(path).read_text("utf-8-sig").split("\n")
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: cannot read the dictionary ({error}). Give a .dic file saved as UTF-8.") from error
+    if Path(path).suffix.lower() in (".dicx", ".csv") and lines[0].strip() != "%":
+        return _table_dictionary(lines, path)
     section, names, places, entries = 0, list[str](), dict[int, int](), []
     forms = ["a line with only %", "a new category number and its name", "a pattern, a tab and category numbers"]
     for number, line in enumerate(map(str.strip, lines), 1):
@@ -105,17 +124,20 @@ def read_dictionary(path: PathLike) -> Lexicon:
         raise InputError(f"{path} has no entries. A .dic file is %, its categories, % again, then one entry a line.")
     return _assemble(Path(path).name, names, entries, list(places))
 
-# %% ../../nbs/encoders/lexicon_files.ipynb #1017c2ad
-_NOT_SCORES = re.compile(r"segment|text|columnid|source \(.*\)", re.IGNORECASE)
+# %% ../../nbs/encoders/lexicon_files.ipynb #66284550
+_NOT_SCORES = re.compile(
+    r"segment|text|columnid|source \(.*\)|labels?|class|truth|author([ _]?id)?|user[ _]?id|id", re.IGNORECASE
+)
 
 
 def read_scores(path: PathLike, ids: Sequence[str]) -> tuple[list[str], Matrix]:
     """Return the names of the scores in a LIWC export, and one row of them for each of the authors `ids`."""
     try:
-        table = pl.read_csv(Path(path).read_bytes(), infer_schema=False)
+        table = pl.read_csv(expand(path).read_bytes(), infer_schema=False)
     except (OSError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path}: cannot read the scores ({error}). Export them as CSV, in UTF-8.") from error
-    names = [name for name in table.columns[1:] if not _NOT_SCORES.fullmatch(name)]
+    start = next((at for at, name in enumerate(table.columns) if at and name in ("Segment", "WC")), 1)
+    names = [name for name in table.columns[start:] if not _NOT_SCORES.fullmatch(name.strip())]
     if not names:
         raise InputError(f"{path} has no scores after its first column. Export them as CSV, with commas.")
     scores = table[names].cast(pl.Float64, strict=False).to_numpy()

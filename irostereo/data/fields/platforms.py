@@ -15,10 +15,11 @@ import polars as pl
 from .cells import MISSING
 from .markup import from_html, unquoted
 
-# %% ../../../nbs/data/fields/platforms.ipynb #47628265
+# %% ../../../nbs/data/fields/platforms.ipynb #7bc8a5db
 Test = Callable[[pl.Expr], pl.Expr]
-_NO = [*MISSING, "None", "[]", "{}", "0", "0.0", "false", "False", "FALSE"]
-_YES = ["1", "1.0", "true", "True", "TRUE"]
+_NO = [*MISSING, "None", "[]", "{}", "list()", "character(0)", "0", "0.0", "-1"]
+_NO += ["false", "False", "FALSE", "f", "F", "no", "No", "NO", "N"]
+_YES = ["1", "1.0", "true", "True", "TRUE", "t", "T", "yes", "Yes", "YES", "Y"]
 
 
 def is_set(cell: pl.Expr) -> pl.Expr:
@@ -79,12 +80,16 @@ class Platform:
     links: str = ""
     clean: Callable[[pl.Series], pl.Series] | None = None
 
+    def posts(self) -> list[str]:
+        """Return the fields that hold a post's words."""
+        return f"{self.text} {self.title}".split()
+
     def fields(self) -> list[str]:
         """Return every field that is looked for in each post."""
         rules = [names for rules in (*self.skip.values(), self.public) for names in rules if names != "."]
-        return " ".join([self.text, self.title, self.reply, self.versions, self.reposter, self.links, *rules]).split()
+        return " ".join([*self.posts(), self.reply, self.versions, self.reposter, self.links, *rules]).split()
 
-# %% ../../../nbs/data/fields/platforms.ipynb #40dd5285
+# %% ../../../nbs/data/fields/platforms.ipynb #267c5bc3
 _RETWEETED = """retweeted_status retweeted_status.id retweeted_status.id_str retweeted_status_id retweeted_status_id_str
     referenced_tweets.retweeted.id retweeted_tweet retweeted_tweet.id retweet_id retweet_tweetid retweet_status_id
     legacy.retweeted_status_result legacy.retweeted_status_result.result.rest_id legacy.retweeted_status_id_str"""
@@ -101,7 +106,7 @@ TWITTER = Platform(
         public_metrics.retweet_count is_retweet retweet retweets tweet_type sourcetweet_type user.screen_name
         author_id+id+text data.author_id""",
     text="""note_tweet.note_tweet_results.result.text note_tweet.text extended_tweet.full_text legacy.full_text
-        full_text raw_content text tweet_text content tweet""",
+        full_text raw_content text tweet_text content tweet body""",
     author="legacy.user_id_str",
     id="rest_id legacy.id_str",
     time="legacy.created_at",
@@ -111,7 +116,7 @@ TWITTER = Platform(
         "reposts": {
             _RETWEETED: is_set,
             "is_retweet retweet": is_true,
-            _KINDS: matches(r"(?i)\bretweet(ed)?\b"),
+            _KINDS: matches(r"(?i)\b(retweet(ed)?\b|retweeted_tweet_without)"),
             ".": matches(r"^RT @\w+"),
         },
         "notices": {".": matches(_HIDDEN)},
@@ -123,10 +128,10 @@ TWARC_CSV = replace(
     clean=lambda posts: posts.str.replace_all(r"(\\r)?\\n", "\n"),
 )
 
-# %% ../../../nbs/data/fields/platforms.ipynb #3015a22e
+# %% ../../../nbs/data/fields/platforms.ipynb #3f7372ae
 REDDIT = Platform(
     "Reddit",
-    signs="""selftext subreddit subreddit_id subreddit_name link_id created_utc author_fullname body+parent_id
+    signs="""selftext subreddit subreddit_id subreddit_name link_id created_utc author_fullname=t2_ body+parent_id
         body+permalink link=reddit.com/r/ permalink=/comments/ url=reddit.com/r/""",
     text="body selftext text comment content",
     author="author",
@@ -149,7 +154,7 @@ MASTODON = Platform(
 )
 OUTBOX = Platform(
     "ActivityPub",
-    signs="actor+object.content actor+object+type",
+    signs="actor+object.content",
     text="object.content",
     author="actor",
     id="object.id",

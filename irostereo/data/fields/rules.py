@@ -15,9 +15,12 @@ from .cells import MISSING, Block, plain, texts
 from .markup import QUOTATION, unquoted, with_links
 from .platforms import PLATFORMS, TELEGRAM, WRAPPERS, Platform, Test
 
-# %% ../../../nbs/data/fields/rules.ipynb #f8e656df
-def recognise(sample: Block) -> tuple[Platform | None, str]:
-    """Return the platform whose posts `sample` holds, if any, and the wrapper around their fields."""
+# %% ../../../nbs/data/fields/rules.ipynb #04f130c8
+def recognise(sample: Block, has_text: bool = False) -> tuple[Platform | None, str]:
+    """Return the platform whose posts `sample` holds, if any, and the wrapper around their fields.
+
+    With `has_text`, the posts stand in a column that the platform need not know.
+    """
     columns = {plain(name): cells for name, cells in sample.items()}
 
     def shows(wrapper: str, sign: str) -> bool:
@@ -28,11 +31,8 @@ def recognise(sample: Block) -> tuple[Platform | None, str]:
     for wrapper in WRAPPERS:
         if not wrapper or any(name.startswith(plain(wrapper)) for name in columns):
             for platform in PLATFORMS:
-                posts = f"{platform.text} {platform.title} {'object' * bool(platform.public)}".split()
-                signs = (sign.split("+") for sign in platform.signs.split())
-                if any(shows(wrapper, name) for name in posts) and any(
-                    all(shows(wrapper, part) for part in sign) for sign in signs
-                ):
+                signed = any(all(shows(wrapper, part) for part in sign.split("+")) for sign in platform.signs.split())
+                if signed and ((has_text and not wrapper) or any(shows(wrapper, name) for name in platform.posts())):
                     return platform, wrapper
     return None, ""
 
@@ -83,7 +83,7 @@ def _words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) -> pl
         key=pl.when(title.is_null()).then("key").otherwise(pl.col("key") + " title"),  # the two are numbered apart
     )
 
-# %% ../../../nbs/data/fields/rules.ipynb #e2909fc9
+# %% ../../../nbs/data/fields/rules.ipynb #5ca82720
 def own_words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) -> pl.DataFrame:
     """Return `frame` with the `text` of each post that is its author's own and public, and count the others."""
     frame = _words(platform, frame, skipped)
@@ -107,8 +107,8 @@ def own_words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) ->
     return frame.with_columns(author=author, text=pl.when(why.is_null()).then(pl.col("text").fill_null("")))
 
 
-def unsure_ids(platform: Platform, frame: pl.DataFrame, is_dump: bool) -> str:
+def unsure_ids(platform: Platform, frame: pl.DataFrame, from_api: bool) -> str:
     """Return a pattern for the ids that may not name one post: rounded ones, and row numbers in a table."""
     if platform is TELEGRAM:  # each chat numbers its own messages
         return ""
-    return r"\+" if is_dump or _present(platform.versions, frame) else r"\+|^\d{1,9}$"
+    return r"\+" if from_api or _present(platform.versions, frame) else r"\+|^\d{1,9}$"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHUNK', 'BLANK_LIMIT', 'WORTH_POLARS', 'csv_frames']
 
-# %% ../../../nbs/data/formats/delimited.ipynb #d3466c65
+# %% ../../../nbs/data/formats/delimited.ipynb #0a6238da
 import codecs
 import csv
 import io
@@ -19,7 +19,7 @@ import polars as pl
 
 from ..batches import POST_LIMIT, LineCheck, NotPosts, Tally
 from ..fields.layout import Layout
-from .sheets import TOP, Piece, header, sheet_frames
+from .sheets import TOP, Piece, header, in_pieces, sheet_frames
 from .sources import LINE_LIMIT, MEGABYTE, Source
 from ...runtime.errors import InputError
 
@@ -75,7 +75,7 @@ class _Lines:
             content, self.rest = content[:end], content[end:] + self.rest
         return content
 
-# %% ../../../nbs/data/formats/delimited.ipynb #ec64e5d7
+# %% ../../../nbs/data/formats/delimited.ipynb #15fc34d7
 BLANK_LIMIT = 2_000_000  # more than a spreadsheet has rows
 _DOUBLED = rb'(?m)(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)+"(?:\t|\r?$)'
 
@@ -88,6 +88,7 @@ class _Rows:
         self.padded, self.quotes, self.blank = f"{separator} " in heading, '"' in heading, 0
         self.widths = range(max((at for at, name in enumerate(names, 1) if name.strip()), default=1), len(names) + 1)
         self.held: list[str] = []  # the lines of the row being read
+        self.warned = False
 
     def _feed(self) -> Iterator[str]:
         while line := self.lines.take():
@@ -104,7 +105,11 @@ class _Rows:
         whole = [line.count("\t") + 1 in self.widths for line in self.held if line.strip()]
         if len(cells) not in self.widths:
             return whole[:1] == [True]
-        return len(self.held) > 1 and not self.quotes and sum(whole) > max(1, len(whole) / 2) and whole[0]
+        bare = not self.quotes and sum(whole) > max(1, len(whole) / 2) and whole[0]
+        if bare and not self.warned:
+            self.warned, where = True, f"{self.check.name}, line {self.lines.number - len(self.held) + 1}"
+            self.check.tally.warnings.append(f"{where}: a quotation mark is taken as text, since whole rows follow it.")
+        return bare
 
     def _recover(self, error: csv.Error, number: int) -> list[str] | None:
         where = f"{self.check.name}, line {number}"
@@ -144,7 +149,7 @@ class _Rows:
             else:
                 self.check.reject(number, f"{len(cells)} fields under a header of {self.width}")
 
-# %% ../../../nbs/data/formats/delimited.ipynb #313f1698
+# %% ../../../nbs/data/formats/delimited.ipynb #d46360c0
 WORTH_POLARS = 200_000  # bytes
 
 
@@ -175,8 +180,7 @@ def _pieces(lines: _Lines, rows: _Rows) -> Iterator[Piece]:
             yield frame
             continue
         lines.queue(chunk)
-        pending = rows.pending()
-        yield from iter(lambda: list(islice(pending, 10_000)), [])  # noqa: B023
+        yield from in_pieces(rows.pending(), rows.width)
 
 
 def csv_frames(source: Source, layout: Layout, tally: Tally) -> Iterator[pl.DataFrame]:

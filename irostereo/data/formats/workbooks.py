@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['workbook_batches']
 
-# %% ../../../nbs/data/formats/workbooks.ipynb #26adb44c
+# %% ../../../nbs/data/formats/workbooks.ipynb #3d463d7d
 import io
 import re
 import warnings
@@ -22,7 +22,7 @@ from ..batches import NotPosts, Tally
 from ..fields.cells import as_text
 from ..fields.layout import Layout
 from ..fields.markup import joined_halves
-from .sheets import TOP, header, sheet_frames
+from .sheets import TOP, fit, header, in_pieces, sheet_frames
 from .sources import DOCUMENT_LIMIT, MEGABYTE, Source, check_swelling
 from ...runtime.errors import InputError
 
@@ -72,7 +72,7 @@ def _filled(
                 cells[at] = value
         yield cells
 
-# %% ../../../nbs/data/formats/workbooks.ipynb #096bc517
+# %% ../../../nbs/data/formats/workbooks.ipynb #05a2dac1
 def _book_frames(book: Any, layout: Layout, tally: Tally) -> Iterator[pl.DataFrame]:
     sheets, name, columns = [], layout.name, layout.columns
     for sheet in book.worksheets:
@@ -84,11 +84,11 @@ def _book_frames(book: Any, layout: Layout, tally: Tally) -> Iterator[pl.DataFra
             )
     if not sheets:
         raise NotPosts(f"{name}: the workbook is empty. Export it again.")
-    tables = [sheet for sheet in sheets if columns.fit(sheet[1]) == 2]
+    tables = [sheet for sheet in sheets if fit(sheet[1], columns) == 2]
     if len(tables) > 1:
         tally.warnings.append(f"{name}: read the sheets {', '.join(repr(sheet[0]) for sheet in tables)} as one table.")
-    for title, names, body in tables or [max(sheets, key=lambda sheet: columns.fit(sheet[1]))]:
-        pieces = iter(lambda: list(islice(body, 5000)), [])  # noqa: B023
+    for title, names, body in tables or [max(sheets, key=lambda sheet: fit(sheet[1], columns))]:
+        pieces = in_pieces(body, len(names))
         yield from layout.batches(sheet_frames(names, pieces, layout, tally, f"{name}, sheet {title!r}"), tally)
 
 
