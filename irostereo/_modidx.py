@@ -2423,6 +2423,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                 'irostereo/study/differences/usage.py'),
                                                    'irostereo.study.differences.usage.Usage.joined': ( 'study/differences/usage.html#usage.joined',
                                                                                                        'irostereo/study/differences/usage.py'),
+                                                   'irostereo.study.differences.usage._totals': ( 'study/differences/usage.html#_totals',
+                                                                                                  'irostereo/study/differences/usage.py'),
                                                    'irostereo.study.differences.usage._usage': ( 'study/differences/usage.html#_usage',
                                                                                                  'irostereo/study/differences/usage.py'),
                                                    'irostereo.study.differences.usage.category_usage': ( 'study/differences/usage.html#category_usage',

@@ -129,19 +129,19 @@ def _class_summary(result: Evaluation, label: Any) -> dict[str, Any]:
     shares = _with_intervals(_shares(result, label))
     return {"label": label_text(label), "authors": int(belongs.sum()), "f1": f1, **shares}
 
-# %% ../../nbs/evaluation/results.ipynb #7eaa0846
+# %% ../../nbs/evaluation/results.ipynb #0b85a324
 def _figure(found: dict[str, Any], name: str) -> str:
     return "–" if found[name] is None else "{:.3f} ({:.3f} to {:.3f})".format(found[name], *found["intervals"][name])
 
 
-def summary_text(summary: dict[str, Any]) -> str:
+def summary_text(summary: dict[str, Any], unit: str = "authors") -> str:
     """Return an evaluation's `summary` as lines to read. Brackets hold 95% intervals."""
-    lines = [f"{summary['method']}: accuracy {_figure(summary, 'accuracy')}, {summary['authors']:,} authors"]
+    lines = [f"{summary['method']}: accuracy {_figure(summary, 'accuracy')}, {summary['authors']:,} {unit}"]
     lines.append(f"  {'majority baseline':19}{summary['majority_baseline']:.3f}")
     shown = [metric for metric in METRICS if metric != "accuracy" and summary[metric] is not None]
     lines += [f"  {METRIC_NAMES[metric]:19}{_figure(summary, metric)}" for metric in shown]
     width = max(len("class"), *(len(found["label"]) for found in summary["classes"]))
-    lines.append(f"  {'class':{width}}  authors  {'precision':24}recall")
+    lines.append(f"  {'class':{width}}  {unit.split()[-1]:>7}  {'precision':24}recall")
     for found in summary["classes"]:
         figures = f"{_figure(found, 'precision'):24}{_figure(found, 'recall')}"
         lines.append(f"  {found['label']:{width}}  {found['authors']:7,}  {figures}")

@@ -36,7 +36,7 @@ def held_out_evaluation(model: Any) -> Evaluation | None:
     answers = classes[can.held_out.targets[rows]], classes[can.decide(probabilities)][None], probabilities[None]
     return Evaluation(type(model).__name__, classes, *answers, np.arange(len(rows)), seconds=0, cpu_seconds=0)
 
-# %% ../../nbs/study/description.ipynb #c361c656
+# %% ../../nbs/study/description.ipynb #3494e685
 @dataclass(frozen=True, repr=False)
 class Description:
     """What `describe` found. Print it, or take `to_dict`. A part that the model does not record is None."""
@@ -70,10 +70,11 @@ class Description:
             rows["take care"] = "It holds a vector for each of some training authors. Share it as you would the corpus."
         rows["held out"] = "no scores recorded; evaluate measures the method on labelled authors"
         if self.held_out:
-            rows["held out"] = summary_text(self.held_out | {"method": "its own development estimate"})
+            unit = self.held_out["unit"]
+            rows["held out"] = summary_text(self.held_out | {"method": "its own development estimate"}, unit)
         return "\n".join(f"{name:12}{text}".replace("\n", "\n" + " " * 12) for name, text in rows.items())
 
-# %% ../../nbs/study/description.ipynb #614ff44c
+# %% ../../nbs/study/description.ipynb #691e8d8d
 def _file(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
         manifest = json.loads(archive.read("model.json"))
@@ -130,6 +131,7 @@ def describe(model: Any = None, *, trust: Iterable[str] = ()) -> Description:
         raise InputError(f"This {type(model).__name__} is not fitted yet. Call its fit first.") from None
     can, classes, scored = abilities(model), list(map(label_text, model.classes_)), held_out_evaluation(model)
     held_out = scored and {key: item for key, item in scored.summary().items() if key not in ("method", "seconds")}
+    held_out = held_out and held_out | {"unit": "authors" if can.provenance else "composed feeds"}
     return Description(
         method=type(model).__name__,
         settings=repr(model),

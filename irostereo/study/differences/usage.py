@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['log', 'Usage', 'matched_lengths', 'shuffled', 'habit_usage', 'category_usage']
 
-# %% ../../../nbs/study/differences/usage.ipynb #bed1d4ee
+# %% ../../../nbs/study/differences/usage.ipynb #8f05ff5b
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from scipy import sparse, stats
 from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...data.text import coded
 from ...encoders.characters import pack
-from ...encoders.lexicon import Lexicon
+from ...encoders.lexicon import Lexicon, per_hundred_words
 from ...encoders.marks import MARKS, count_marks
 
 log = logging.getLogger("irostereo")
@@ -55,8 +56,21 @@ def shuffled(feeds: Feeds) -> list[list[str]]:
     rng, ordered = np.random.default_rng(0), map(sorted, feeds)
     return [[feed[row] for row in rng.permutation(len(feed)).tolist()] for feed in ordered]
 
-# %% ../../../nbs/study/differences/usage.ipynb #544325cc
+# %% ../../../nbs/study/differences/usage.ipynb #01df887e
 _RENAMED = {"characters": "characters a post", "words": "words a post"}
+_BATCH = 20_000  # posts
+
+
+def _totals(feeds: Feeds, posts: Vector, count: Callable[[list[str]], Matrix]) -> list[Matrix]:
+    """Return each author's sum of the rows that `count` gives their posts: of all, and of the first `posts`."""
+    texts, bounds = flatten(feeds)
+    owners = np.repeat(np.arange(len(feeds)), np.diff(bounds))
+    # The compared posts of author `a` add to row `a`, and the others to a second set of rows below.
+    rows = owners + len(feeds) * (np.arange(len(texts)) >= (bounds[:-1] + posts)[owners])
+    adding = sparse.csc_array((np.ones(len(texts)), rows, np.arange(len(texts) + 1)), (2 * len(feeds), len(texts)))
+    batches = (slice(start, start + _BATCH) for start in range(0, len(texts), _BATCH))
+    compared, others = np.split(np.asarray(sum(adding[:, batch] @ count(texts[batch]) for batch in batches)), 2)
+    return [compared + others, compared]
 
 
 def _usage(names: list[str], kind: str, whole: Matrix, compared: Matrix) -> Usage:
@@ -66,25 +80,17 @@ def _usage(names: list[str], kind: str, whole: Matrix, compared: Matrix) -> Usag
 
 def habit_usage(feeds: Feeds, posts: Vector) -> Usage:
     """Return how each author types. The first `posts` of each feed, at least one, are compared."""
-    texts, bounds = flatten(feeds)
-    marks, starts = count_marks(pack(coded(texts))), bounds[:-1]
-    whole, compared = (
-        np.array([marks[start : start + count].mean(axis=0) for start, count in zip(starts, counts, strict=True)])
-        for counts in (np.diff(bounds), posts)
-    )
-    return _usage([_RENAMED.get(mark, mark) for mark in MARKS], "habit", whole, compared)
+    whole, compared = _totals(feeds, posts, lambda texts: count_marks(pack(coded(texts))))
+    names, lengths = [_RENAMED.get(mark, mark) for mark in MARKS], np.array([len(feed) for feed in feeds])
+    return _usage(names, "habit", whole / lengths[:, None], compared / posts[:, None])
 
 
 def category_usage(feeds: Feeds, posts: Vector, lexicon: Lexicon, least_known: float = 0.0) -> Usage:
     """Return the use of each category of `lexicon`, or of none if it knows less than that share of the words."""
-    whole = compared = lexicon.score(feeds)
+    whole, compared = map(per_hundred_words, _totals(feeds, posts, lexicon.counts))
     columns = 3 + np.arange(len(lexicon.categories))
     if whole[:, lexicon.features.index("words in the lexicon")].mean() < 100 * least_known:
-        log.info(
-            "The lexicon knows too few of these words, so its categories are left out. Give another with lexicon=."
-        )
+        log.info("The lexicon knows too few of these words, so its categories are left out. Give one with lexicon=.")
         columns = columns[:0]
-    elif posts.sum() < sum(map(len, feeds)):
-        compared = lexicon.score([feed[:count] for feed, count in zip(feeds, posts, strict=True)])
     names = [lexicon.features[column] for column in columns]
     return _usage(names, "category", 10 * whole[:, columns], 10 * compared[:, columns])
