@@ -66,23 +66,37 @@ def designs(feeds, rng):
     }
 
 
+def confounded(corpus, rng):
+    """Return 120 authors whose label agrees with their irony 85 times in 100, and says nothing else."""
+    sample = corpus.take(rng.choice(len(corpus), 120, replace=False))
+    agrees = (np.array(sample.labels) == "I") == (rng.random(120) < 0.85)
+    feeds = [feed[:50] for feed in sample.feeds]
+    columns = {"author": sample.ids, "text": feeds, "label": np.where(agrees, "a", "b"), "irony": sample.labels}
+    return pl.DataFrame(columns).explode("text")
+
+
 def chance(data, runs):
-    feeds, rows, ids = irostereo.read(data / "pan22-train" / "en").feeds, [], [*map(str, range(120))]
+    pan22, rows, ids = irostereo.read(data / "pan22-train" / "en"), [], [*map(str, range(120))]
     for seed in range(runs):
-        made = designs(feeds, np.random.default_rng(seed))
+        made = designs(pan22.feeds, np.random.default_rng(seed))
         for design, (sample, labels) in made.items():
             corpus = Corpus(ids, sample, labels)
             ours = (contrast(corpus, top=None)["q"] <= 0.05).sum()
             rows.append({"design": design, "contrast": ours, "correlations": correlations(corpus)})
+        table = confounded(pan22, np.random.default_rng(seed))
+        for design, controls in {"confounded": [], "confounded, with the control": ["irony"]}.items():
+            ours = (contrast(table, controls=controls, top=None)["q"] <= 0.05).sum()
+            rows.append({"design": design, "contrast": ours})
         sample, labels = made["even classes"]
-        planted = [[*feed, "purple monkey"] if row % 4 == 0 else feed for row, feed in enumerate(sample)]
+        planted = [[f"{feed[0]} purple monkey", *feed[1:]] if row % 4 == 0 else feed for row, feed in enumerate(sample)]
         planted[2] = planted[2] + ["orange walrus"] * 200
         found = set(contrast(Corpus(ids, planted, labels), top=None).filter(pl.col("q") <= 0.05)["term"])
         rows.append({"design": "planted phrase: found", "contrast": int("purple monkey" in found)})
         rows.append({"design": "planted: other terms", "contrast": len(found - {"purple", "monkey", "purple monkey"})})
     found = pl.col("contrast", "correlations")
     figures = (found > 0).sum().name.suffix(": runs with any"), found.mean().name.suffix(": mean")
-    print(pl.DataFrame(rows).group_by("design", maintain_order=True).agg(*figures))
+    with pl.Config(tbl_rows=-1, fmt_str_lengths=40):
+        print(pl.DataFrame(rows).group_by("design", maintain_order=True).agg(*figures))
 
 
 if __name__ == "__main__":

@@ -89,12 +89,9 @@ def _design(controls: list[pl.Series], rows: Vector) -> Matrix:
             )
     return np.hstack(columns)
 
-# %% ../../nbs/study/contrast.ipynb #51b6b5f4
+# %% ../../nbs/study/contrast.ipynb #9796bd77
 def _usage(feeds: list[list[str]], labels: Vector, least: int, lexicon: Lexicon | None) -> Usage:
-    feeds, lengths = shuffled(feeds), np.array([len(feed) for feed in feeds])
-    posts = matched_lengths(lengths, labels)
-    if posts.sum() < lengths.sum():
-        log.info(f"The classes' feeds differ in length, so matched samples are tested: {posts.sum():,} posts.")
+    feeds, posts = shuffled(feeds), matched_lengths(np.array([len(feed) for feed in feeds]), labels, "posts")
     categories = category_usage(feeds, posts, lexicon or open_lexicon(), least_known=0 if lexicon else 0.25)
     usage = Usage.joined([phrase_usage(feeds, labels, least), habit_usage(feeds, posts), categories])
     kept = np.flatnonzero(np.diff(usage.compared.indptr) >= least)

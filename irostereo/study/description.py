@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['held_out_evaluation', 'Description', 'describe']
 
-# %% ../../nbs/study/description.ipynb #088d6bc3
+# %% ../../nbs/study/description.ipynb #a1e87ba1
+import inspect
 import json
 import os
 import zipfile
@@ -36,12 +37,13 @@ def held_out_evaluation(model: Any) -> Evaluation | None:
     answers = classes[can.held_out.targets[rows]], classes[can.decide(probabilities)][None], probabilities[None]
     return Evaluation(type(model).__name__, classes, *answers, np.arange(len(rows)), seconds=0, cpu_seconds=0)
 
-# %% ../../nbs/study/description.ipynb #3494e685
+# %% ../../nbs/study/description.ipynb #9fa70241
 @dataclass(frozen=True, repr=False)
 class Description:
     """What `describe` found. Print it, or take `to_dict`. A part that the model does not record is None."""
 
     method: str
+    about: str
     settings: str
     file: dict[str, Any] | None
     classes: list[str]
@@ -55,7 +57,7 @@ class Description:
         return asdict(self)
 
     def __repr__(self) -> str:
-        rows = {"model": self.settings}
+        rows = {"model": self.about, "settings": self.settings}
         if self.file:
             rows["file"] = "{path}, {bytes:,} bytes, format {format_version}, by irostereo {release}".format(
                 **self.file
@@ -74,7 +76,7 @@ class Description:
             rows["held out"] = summary_text(self.held_out | {"method": "its own development estimate"}, unit)
         return "\n".join(f"{name:12}{text}".replace("\n", "\n" + " " * 12) for name, text in rows.items())
 
-# %% ../../nbs/study/description.ipynb #691e8d8d
+# %% ../../nbs/study/description.ipynb #b65407b8
 def _file(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
         manifest = json.loads(archive.read("model.json"))
@@ -134,6 +136,7 @@ def describe(model: Any = None, *, trust: Iterable[str] = ()) -> Description:
     held_out = held_out and held_out | {"unit": "authors" if can.provenance else "composed feeds"}
     return Description(
         method=type(model).__name__,
+        about=(inspect.getdoc(model) or type(model).__name__).splitlines()[0],
         settings=repr(model),
         file=file,
         classes=classes,

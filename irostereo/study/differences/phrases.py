@@ -94,7 +94,7 @@ def _shared_runs(tokens: Tokens, authors: int, least: int) -> Iterator[_Runs]:
         grown = np.flatnonzero(joined & (longest[kinds[:-1]] > length))
         starts, keys = starts[grown], numbers[grown] * len(distinct) + numbers[grown + 1]
 
-# %% ../../../nbs/study/differences/phrases.ipynb #32410dff
+# %% ../../../nbs/study/differences/phrases.ipynb #8920ab6a
 def _terms_among(levels: list[_Runs], kinds: Vector) -> list[Vector]:
     """Return for the runs of each length whether each is a term."""
     unspaced = [kinds[runs.examples()] == CHARACTER for runs in levels]
@@ -120,7 +120,7 @@ def phrase_usage(feeds: Feeds, classes: Vector, least: int = 3) -> Usage:
     tokens = tokens_of(feeds)
     counted = tokens.kinds != BREAK
     lengths = np.bincount(tokens.authors[counted], minlength=len(feeds))
-    matched = matched_lengths(lengths, classes)
+    matched = matched_lengths(lengths, classes, "words")
     is_compared = np.cumsum(counted) <= (np.cumsum(lengths) - lengths + matched)[tokens.authors]
 
     def rates(counts: sparse.csc_array, words: Vector) -> sparse.csc_array:

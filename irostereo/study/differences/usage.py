@@ -38,8 +38,8 @@ class Usage:
         compared = sparse.hstack([part.compared for part in parts], format="csc")
         return cls(pl.concat(part.terms for part in parts), whole, compared)
 
-# %% ../../../nbs/study/differences/usage.ipynb #d38640dc
-def matched_lengths(lengths: Vector, classes: Vector) -> Vector:
+# %% ../../../nbs/study/differences/usage.ipynb #28b7896f
+def matched_lengths(lengths: Vector, classes: Vector, unit: str) -> Vector:
     """Return how much of each feed to compare: all of it, unless `lengths` differ between `classes` beyond chance."""
     members = [np.flatnonzero(classes == number) for number in np.unique(classes)]
     judged = [lengths[rows] for rows in members if len(rows) >= 3]
@@ -48,7 +48,9 @@ def matched_lengths(lengths: Vector, classes: Vector) -> Vector:
     quantiles = np.empty(len(lengths))
     for rows in members:
         quantiles[rows] = (stats.rankdata(lengths[rows], "ordinal") - 0.5) / len(rows)
-    return np.min([lengths, *(np.quantile(each, quantiles, method="inverted_cdf") for each in judged)], axis=0)
+    matched = np.min([lengths, *(np.quantile(each, quantiles, method="inverted_cdf") for each in judged)], axis=0)
+    log.info(f"The classes' feeds differ in length, so {matched.sum():,} of their {lengths.sum():,} {unit} are tested.")
+    return matched
 
 
 def shuffled(feeds: Feeds) -> list[list[str]]:

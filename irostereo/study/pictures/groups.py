@@ -24,7 +24,7 @@ from irostereo.study.pictures.parts import (
     short,
 )
 
-# %% ../../../nbs/study/pictures/groups.ipynb #a9c32faa
+# %% ../../../nbs/study/pictures/groups.ipynb #147642b0
 _SHARE, _MOST_ROWS, _MOST_LINES = ["share", "low", "high"], 60, 4
 
 
@@ -56,7 +56,7 @@ def _shares_over_time(table: pl.DataFrame) -> Figure:
 def prevalence_picture(table: pl.DataFrame) -> Figure:
     """Draw the shares of a `prevalence` table; its groups are the columns before `label`."""
     timed = "period" in table and table["period"].n_unique() > 1
-    by = [name for name in table.columns[: table.columns.index("label")] if name != "period" or not timed]
+    by = [name for name in table.columns[: table.columns.index("label")] if name != "period"]
     groups = [", ".join(short(value, 1000) for value in row) for row in table.select(by).rows()] or [""] * len(table)
     label = pl.col("label").cast(pl.String).replace("ironic_share", "ironic posts")
     table = table.with_columns(label, group=pl.Series(groups))
@@ -64,7 +64,8 @@ def prevalence_picture(table: pl.DataFrame) -> Figure:
     kept = sizes.sort("authors", descending=True, maintain_order=True)["group"][: MOST_PANELS if timed else _MOST_ROWS]
     table = table.filter(pl.col("group").is_in(kept.implode()))
     drawn = _shares_over_time(table) if timed else _shares_in_rows(table, bool(by))
-    return caption(drawn, above=left_off(len(kept), len(sizes), "groups, the largest"))
+    when = f"the period from {table['period'].cast(pl.Date)[0]}" if "period" in table and not timed else ""
+    return caption(drawn, above="; ".join(filter(None, [when, left_off(len(kept), len(sizes), "groups, the largest")])))
 
 # %% ../../../nbs/study/pictures/groups.ipynb #0bb09d82
 _MOST_TERMS = 25

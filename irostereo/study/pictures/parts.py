@@ -91,10 +91,11 @@ def left_off(shown: int, total: int, what: str) -> str:
     """Return a line that says how many of `what` are drawn, or nothing if all are."""
     return f"{shown:,} of {total:,} {what}" * (shown < total)
 
-# %% ../../../nbs/study/pictures/parts.ipynb #a37ad513
+# %% ../../../nbs/study/pictures/parts.ipynb #09366872
 def name_rows(ax: Any, names: Sequence[Any], room: int = 0, length: int = 32) -> None:
     """Label the rows of a panel from the top, with room for at least so many."""
-    ax.set_yticks(range(len(names)), [short(name, length) for name in names])
+    alike = len({short(name, length) for name in names}) < len(set(names))
+    ax.set_yticks(range(len(names)), [short(name, length + 20 * alike) for name in names])
     ax.set_ylim(max(len(names), room) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.grid(visible=False, axis="y")
