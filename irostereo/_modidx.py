@@ -2562,6 +2562,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                              'irostereo/study/quantification/correction.py'),
                                                            'irostereo.study.quantification.correction._interval': ( 'study/quantification/correction.html#_interval',
                                                                                                                     'irostereo/study/quantification/correction.py'),
+                                                           'irostereo.study.quantification.correction.between_sources': ( 'study/quantification/correction.html#between_sources',
+                                                                                                                          'irostereo/study/quantification/correction.py'),
                                                            'irostereo.study.quantification.correction.corrected_shares': ( 'study/quantification/correction.html#corrected_shares',
                                                                                                                            'irostereo/study/quantification/correction.py'),
                                                            'irostereo.study.quantification.correction.correction': ( 'study/quantification/correction.html#correction',

@@ -1,6 +1,7 @@
 """Shares against truths that we know: invented scores for the statistics, and invented posts for the whole path."""
 
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -106,6 +107,21 @@ def test_a_group_beyond_both_classes_gets_a_wider_interval():
     edge = held_out.probabilities[held_out.whole[:500]].mean(axis=0)
     at_edge, beyond = (one_group(held_out, np.tile(each, (5000, 1)), sizes)[2][1] for each in (edge, [1.0, 0.0]))
     assert at_edge < 0.15 and beyond > 0.5
+
+
+def test_differences_between_sources_count_however_large_the_group():
+    rng, covered = np.random.default_rng(0), []
+    rows, sizes, targets = np.arange(1200), np.full(3000, 100), np.arange(3000) // 2100
+
+    def shifted(targets, shifts):
+        p = 0.25 + 0.5 * targets + shifts + rng.normal(0, 0.05, len(targets))
+        return np.column_stack([1 - p, p])
+
+    for shifts in rng.normal(0, 0.04, (200, 7)):
+        held_out = HeldOut(shifted(rows % 2, shifts[rows // 200]), sizes[rows], rows, rows % 2, rows // 200)
+        _, low, high = one_group(held_out, shifted(targets, shifts[6]), sizes)
+        covered.append(low[1] <= 0.3 <= high[1])
+    assert np.mean(covered) >= 0.9
 
 
 @given(st.lists(st.integers(0, 12), min_size=2, max_size=4).filter(any), st.integers(1, 30), st.integers(0, 99))

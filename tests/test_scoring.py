@@ -96,7 +96,7 @@ def test_every_format_gives_the_same_rows(posts, model, rows, files, tmp_path, m
 
 
 def test_threads_change_nothing_while_authors_keep_coming(posts, model, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_POSTS", 2500)
+    monkeypatch.setattr(batches, "BATCH_POSTS", 2500)
     many = posts.sample(9000, with_replacement=True, seed=0).select(
         "text", author=pl.int_range(9000) ** 2 // 9000 % 5000
     )
@@ -221,10 +221,10 @@ def test_the_label_is_the_class_that_the_model_names():
 
 
 @given(st.lists(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 40)), max_size=30), max_size=5), st.integers(0, 3))
-def test_waiting_posts_give_the_same_states(model, batches, room):
+def test_waiting_posts_give_the_same_states(model, stream, room):
     numbered = [
         (pl.Series(["Oh, great. " * words for _, words in batch], dtype=str), np.array([at for at, _ in batch], int))
-        for batch in batches
+        for batch in stream
     ]
     expected = sum((model.summarise(*batch, 12) for batch in numbered), model.summarise([], np.zeros(0, int), 12))
     with mock.patch.object(totals, "ROOM", room * expected[0].nbytes):
@@ -243,7 +243,7 @@ def test_only_busy_authors_get_a_row_once_the_room_is_full(model, monkeypatch):
 
 @pytest.mark.parametrize("room", [0, totals.ROOM])
 def test_streamed_contributions_equal_those_of_whole_feeds(posts, model, room, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_POSTS", 301)
+    monkeypatch.setattr(batches, "BATCH_POSTS", 301)
     monkeypatch.setattr(totals, "ROOM", room)
     monkeypatch.setattr(totals, "BLOCK", 20)
     rows = pl.concat(parts := list(post_batches(posts, model, keep="id")))

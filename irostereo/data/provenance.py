@@ -39,7 +39,7 @@ def provenance_of(feeds: Feeds, labels: Any) -> Provenance:
     authors = np.unique(np.zeros(len(feeds)) if labels is None else labels, return_counts=True)[1]
     return Provenance(feeds_fingerprint(feeds), authors, sum(map(len, feeds)))
 
-# %% ../../nbs/data/provenance.ipynb #d15cad59
+# %% ../../nbs/data/provenance.ipynb #4c197c73
 @dataclass(frozen=True)
 class HeldOut(Part):
     """Held-out probabilities of sub-feeds, author by author. An author's first row is the whole feed."""
@@ -48,6 +48,7 @@ class HeldOut(Part):
     sizes: Vector  # (rows,) numbers of posts
     authors: Vector  # (rows,) rising numbers that say only which rows belong together
     targets: Vector  # (rows,) class numbers
+    sources: Vector | None = None  # (rows,) the number of each author's corpus, if there are several
 
     @property
     def whole(self) -> Vector:
@@ -58,5 +59,5 @@ class HeldOut(Part):
         expect(self.probabilities, (None, None), np.floating, 0, 1)
         rows, classes = self.probabilities.shape
         expect(self.targets, (rows,), np.integer, 0, classes - 1)
-        for numbers in self.sizes, self.authors:
+        for numbers in self.sizes, self.authors, *([] if self.sources is None else [self.sources]):
             expect(numbers, (rows,), np.integer, 0)
