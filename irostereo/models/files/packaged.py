@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['PACKAGED', 'model_path']
 
-# %% ../../../nbs/models/files/packaged.ipynb #f1eac906
+# %% ../../../nbs/models/files/packaged.ipynb #f18db692
 from pathlib import Path
 
-from ...runtime.files import RESOURCES, PathLike
+from ...runtime.files import RESOURCES, PathLike, expand
 
-PACKAGED = ("pan22",)  # the first is the default
+PACKAGED = ("irony", "pan22")  # the first is the default
 
-# %% ../../../nbs/models/files/packaged.ipynb #fd38cae6
+# %% ../../../nbs/models/files/packaged.ipynb #d039888c
 def model_path(model: PathLike | None = None) -> Path:
     """Return the file of a packaged model's name, of the default model, or of a path."""
     name = PACKAGED[0] if model is None else model
-    return RESOURCES / f"{name}.irostereo" if name in PACKAGED else Path(name).expanduser()
+    return RESOURCES / f"{name}.irostereo" if name in PACKAGED else expand(name)

@@ -10,7 +10,7 @@ from importlib import import_module
 
 from ...runtime.errors import require
 
-# %% ../../../nbs/models/files/tags.ipynb #5402ea3b
+# %% ../../../nbs/models/files/tags.ipynb #f0952fc5
 _LIGHT = {
     "pipeline": "sklearn.pipeline:Pipeline",
     "union": "sklearn.pipeline:FeatureUnion",
@@ -35,6 +35,11 @@ _LIGHT = {
     "abstention": ".models.abstention:Abstention",
     "familiarity": ".models.familiarity:Familiarity",
     "known-words": ".models.familiarity:KnownWords",
+    "irony-profiler": ".models.irony.profiler:IronyProfiler",
+    "irony-verdict": ".models.irony.profiler:Verdict",
+    "error-rates": ".models.irony.share:ErrorRates",
+    "language": ".models.irony.language:Language",
+    "word-detector": ".models.irony.detector:WordDetector",
     "ldse": ".models.baselines:LDSE",
     "char-svm": ".models.baselines:CharSVM",
     "ensemble": ".models.ensembles:Ensemble",
@@ -51,6 +56,7 @@ _WITH_TORCH = {
     "architecture": ".encoders.neural.post_network:Architecture",
     "task-encoder": ".encoders.neural.tasks:TaskEncoder",
     "meaning": ".models.experts.meaning:Meaning",
+    "transformer-detector": ".models.irony.transformer:TransformerDetector",
     "kernel": ".papers.labadie.kernel:KernelProfiler",
     "nearest-author": ".papers.labadie.kernel:NearestAuthor",
     "graph-profiler": ".papers.labadie.graph:GraphProfiler",
