@@ -3,6 +3,7 @@
 import zipfile
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -78,7 +79,11 @@ def test_the_model_follows_the_seed_and_nothing_else(demo, tmp_path):
         irostereo.save(model.set_params(n_jobs=1), tmp_path / "m")
         return (tmp_path / "m").read_bytes()
 
-    assert saved(demo.feeds, 0, 1) == saved([feed[::-1] for feed in demo.feeds], 0, 2) != saved(demo.feeds, 1, 1)
+    assert (
+        saved([*map(list, demo.feeds)], 0, 1)
+        == saved([feed[::-1] for feed in demo.feeds], 0, 2)
+        != saved(demo.feeds, 1, 1)
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,6 +96,37 @@ def test_other_scripts_and_unbalanced_classes(alphabet, joiner):
     assert model.score(new_feeds, new_labels) == 1
     assert (model.judge(new_feeds)[1] == "ok").mean() >= 0.9
     assert model.judge([["Well, this is in another language entirely."] * 30])[1] == ["unfamiliar"]
+
+
+def test_a_rare_class_is_found_and_its_probability_is_not_too_low():
+    model = Profiler(rounds=60).fit(*dialects("abcdefghijklm", [114, 6], seed=1, signal=0.04))
+    feeds, labels = dialects("abcdefghijklm", [570, 30], seed=2, signal=0.04)
+    named, probabilities = model.predict(feeds), model.predict_proba(feeds)
+    assert named[labels == 1].mean() >= 0.6 and named[labels == 0].mean() <= 0.03
+    assert probabilities[:, 1].mean() == pytest.approx(0.05, abs=0.025)
+
+
+def test_ten_bots_among_two_hundred_authors_are_enough(data_dir):
+    table = pl.read_parquet(data_dir / "authors" / "pan19-en.parquet").group_by("author", maintain_order=True).head(50)
+    training, dev = (irostereo.read(table.filter(split=part), label_column="kind") for part in ("train", "dev"))
+    rng, labels = np.random.default_rng(7), np.array(training.labels)
+    rows = [rng.choice(np.flatnonzero(labels == kind), count, False) for kind, count in (("bot", 10), ("human", 190))]
+    few = training.take(np.concatenate(rows))
+    named, is_bot = Profiler().fit(few.feeds, few.labels).predict(dev.feeds) == "bot", np.array(dev.labels) == "bot"
+    assert named[is_bot].mean() >= 0.45 and named[~is_bot].mean() <= 0.03
+
+
+def test_copies_of_an_author_stay_in_one_inner_fold():
+    feeds, labels = dialects("abcdefghijklm", [20, 20], seed=1, signal=0)
+    model = Profiler(rounds=40).fit(feeds * 2, [*labels, *labels])
+    assert model.predict_proba(dialects("abcdefghijklm", [50], seed=2, signal=0)[0]).max(axis=1).mean() < 0.62
+
+
+def test_one_foreign_post_is_unfamiliar_and_one_short_english_post_is_not(packaged, data_dir):
+    spanish, english = (irostereo.read(data_dir / "pan20-train" / language).feeds for language in ("es", "en"))
+    assert (packaged.judge([feed[:1] for feed in spanish])[1] == "unfamiliar").mean() >= 0.85
+    assert (packaged.judge([feed[:1] for feed in english])[1] == "ok").mean() >= 0.88
+    assert set(packaged.judge([["lol"], ["@a Thanks!"], ["Off to Ljubljana with Agnieszka"]])[1]) == {"ok"}
 
 
 def test_random_labels_give_no_confidence():
@@ -161,7 +197,10 @@ def test_scikit_learn_can_search_it(demo):
     assert search.fit(demo.feeds, demo.labels).best_score_ > np.log(0.5)
 
 
-@pytest.mark.parametrize("parameters", [{"penalty": "big"}, {"rounds": 2.5}, {"experts": "wording"}, {"words": -1}])
+@pytest.mark.parametrize(
+    "parameters",
+    [{"penalty": "big"}, {"rounds": 2.5}, {"rounds": True}, {"experts": "wording"}, {"words": -1}, {"n_jobs": 0}],
+)
 def test_bad_parameters_are_named(parameters, demo):
     with pytest.raises(InputError, match=next(iter(parameters))):
         Profiler(**parameters).fit(demo.feeds, demo.labels)

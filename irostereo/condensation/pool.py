@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ADDITIVE', 'HOW', 'post_weights', 'runs_of', 'Pool']
 
-# %% ../../nbs/condensation/pool.ipynb #ebcaa5b8
+# %% ../../nbs/condensation/pool.ipynb #13f7602b
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .kernel import kernel_half
-from .pooling import by_author, check_feeds, owners_of, weighted_sums
+from .pooling import by_author, check_feeds, owners_of, training_feeds, weighted_sums
 from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..data.provenance import provenance_of
 from ..data.text import normalise
@@ -51,7 +51,7 @@ def runs_of(feeds: Feeds, posts: int = 50_000) -> Iterator[Feeds]:
         count += len(feed)
     yield feeds[start:]
 
-# %% ../../nbs/condensation/pool.ipynb #5063aa64
+# %% ../../nbs/condensation/pool.ipynb #13bf8798
 class Pool(Part, TransformerMixin, BaseEstimator):
     """Encode every post, and condense each feed into one row. An empty feed gets zeros.
 
@@ -83,12 +83,12 @@ class Pool(Part, TransformerMixin, BaseEstimator):
         self._check_how()
         if not (hasattr(self.encoder, "fit") and hasattr(self.encoder, "transform")) or isinstance(self.encoder, type):
             raise InputError(f"A pool needs a transformer over posts, such as StyleCounts(), not {self.encoder!r}.")
-        feeds = check_feeds(X)
+        written, feeds = training_feeds(X)
         posts, bounds = flatten(feeds)
         owners, self.encoder_ = owners_of(bounds), clone(self.encoder)
         authors = {"authors": owners} if has_fit_parameter(self.encoder_, "authors") else {}
         self.encoder_.fit(self._texts(posts), None if y is None else np.asarray(y)[owners], **authors)
-        self.provenance_ = provenance_of(feeds, y)
+        self.provenance_ = provenance_of(written, y)
         return self
 
     def _check_how(self) -> None:

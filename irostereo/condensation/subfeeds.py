@@ -49,7 +49,7 @@ def draw_subfeeds(bounds: Vector, count: int, rng: np.random.Generator) -> spars
     columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(rows), bounds[-1]))
 
-# %% ../../nbs/condensation/subfeeds.ipynb #f026cdee
+# %% ../../nbs/condensation/subfeeds.ipynb #9402591c
 def dealt_folds(targets: Vector, count: int, rng: np.random.Generator) -> Vector:
     """Return each author's fold. Dealing them out class by class stratifies the folds, however small a class is."""
     return np.lexsort([rng.random(len(targets)), targets]).argsort() % count
@@ -57,7 +57,10 @@ def dealt_folds(targets: Vector, count: int, rng: np.random.Generator) -> Vector
 
 def inner_folds(targets: Vector, groups: Vector, rng: np.random.Generator) -> Vector:
     """Return the fold, of five, that holds each author out, or -1; `groups` number the authors who stay together."""
-    folds = dealt_folds(targets[np.unique(groups, return_index=True)[1]], 5, rng)[groups]
+    alike = np.isin(targets, [target for target in np.unique(targets) if not np.ptp(groups[targets == target])])
+    groups = np.where(alike, len(groups) + np.arange(len(groups)), groups)
+    _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+    folds = dealt_folds(targets[firsts], 5, rng)[groups]
     confined = [target for target in np.unique(targets) if not np.ptp(folds[targets == target])]
     return np.where(np.isin(groups, groups[np.isin(targets, confined)]), -1, folds)
 

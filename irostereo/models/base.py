@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['FeedClassifier']
 
-# %% ../../nbs/models/base.ipynb #9b092e52
+# %% ../../nbs/models/base.ipynb #95f67a3d
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from ..condensation.pooling import check_feeds
+from ..condensation.pooling import training_feeds
 from ..data.corpus import Feeds, Vector
 from ..data.provenance import Provenance, provenance_of
 from ..runtime.errors import InputError
 from ..runtime.parts import Part
 
-# %% ../../nbs/models/base.ipynb #8af91a4d
+# %% ../../nbs/models/base.ipynb #ea86cf61
 class FeedClassifier(Part, ClassifierMixin, BaseEstimator):
     """Base of the methods: checks training data, and predicts the likeliest class.
 
@@ -41,8 +41,8 @@ class FeedClassifier(Part, ClassifierMixin, BaseEstimator):
     provenance_: Provenance | None
 
     def _check_training(self, X: Feeds, y: Any) -> tuple[list[list[str]], Vector]:
-        """Set `classes_`; return the feeds that have a post, and each one's position in `classes_`."""
-        feeds = check_feeds(X)
+        """Set `classes_`; return the feeds that have a post, with ids overwritten, and their class numbers."""
+        written, feeds = training_feeds(X)
         if y is None or any(label is None or label != label for label in y):
             raise InputError("Some authors have no label. Fit on `corpus.labelled()`, which leaves them out.")
         labels = np.asarray(y)
@@ -52,9 +52,8 @@ class FeedClassifier(Part, ClassifierMixin, BaseEstimator):
         classes, targets = np.unique(labels[kept], return_inverse=True)
         if len(classes) < 2:
             raise InputError(f"Training needs authors with posts in two classes or more, and found {classes.tolist()}.")
-        feeds = [feeds[row] for row in kept]
-        self.classes_, self.provenance_ = classes, provenance_of(feeds, targets)
-        return feeds, targets
+        self.classes_, self.provenance_ = classes, provenance_of([written[row] for row in kept], targets)
+        return [feeds[row] for row in kept], targets
 
     def predict(self, X: Feeds) -> Vector:
         """Return the likeliest class of each feed."""

@@ -16,13 +16,14 @@ from ..data.corpus import Matrix, Vector
 from .log_odds import LogOdds
 from ..runtime.parts import Part, expect
 
-# %% ../../nbs/models/calibration.ipynb #04cd374e
+# %% ../../nbs/models/calibration.ipynb #926c86c5
 @dataclass(frozen=True)
 class Calibration(Part):
     """Turns experts' scores and a number of posts into class probabilities."""
 
     weights: Vector  # (experts,)
     halves: Vector  # (experts,)
+    centres: Matrix  # (experts, heads)
     bias: Vector  # (classes,)
     lapse: float
     prior: Vector  # (classes,)
@@ -36,7 +37,7 @@ class Calibration(Part):
     def logits(self, scores: Matrix, sizes: Vector) -> Matrix:
         """Return what (feeds, experts, heads) scores add to the bias of each class."""
         logits = np.zeros((len(sizes), len(self.bias)))
-        logits[:, -scores.shape[2] :] = (self.gains(sizes)[:, :, None] * scores).sum(axis=1)
+        logits[:, -scores.shape[2] :] = (self.gains(sizes)[:, :, None] * (scores - self.centres)).sum(axis=1)
         return logits
 
     def probabilities(self, scores: Matrix, sizes: Vector) -> Matrix:
@@ -54,23 +55,36 @@ class Calibration(Part):
         expect(self.halves, self.weights.shape, low=1e-9)
         expect(self.prior, (None,), low=0, high=1)
         expect(self.bias, self.prior.shape)
+        expect(self.centres, (len(self.weights), 1 if len(self.prior) == 2 else len(self.prior)))
         expect(np.array([self.lapse, 1 / self.longest], float), (2,), low=0, high=1)
 
-# %% ../../nbs/models/calibration.ipynb #fc420d23
-def fit_calibration(scores: Matrix, sizes: Vector, targets: Vector, weights: Vector, prior: Vector) -> Calibration:
+# %% ../../nbs/models/calibration.ipynb #813c831e
+def _centres(scores: Matrix, targets: Vector, weights: Vector) -> Matrix:
+    totals = np.bincount(targets, weights)
+    if np.count_nonzero(totals) < 2:
+        return np.zeros(scores.shape[1:])
+    return np.average(scores, axis=0, weights=weights / np.maximum(totals, 1e-12)[targets])
+
+
+def fit_calibration(
+    scores: Matrix, sizes: Vector, targets: Vector, weights: Vector, prior: Vector, unequal: bool = False
+) -> Calibration:
     """Fit to held-out (sub-feeds, experts, heads) `scores`; `weights` add up to about one an author."""
     experts, rows = scores.shape[1], np.arange(len(targets))
-    spreads = np.sqrt(np.mean(scores**2, axis=(0, 2)))
+    centres = _centres(scores, targets, weights) if unequal else np.zeros(scores.shape[1:])
+    spreads = np.sqrt(np.mean((scores - centres) ** 2, axis=(0, 2)))
     spreads = np.where(spreads > 0, spreads + 1e-9, np.inf)  # an expert with no held-out score gets no say
     # In order: overall scale, log lapse, each expert's trust, each log half, each class's extra bias.
     start = np.r_[2.0, np.log(0.02), np.zeros(experts), np.full(experts, np.log(2)), np.zeros(len(prior))]
-    leeway = np.r_[4.0, 1.0, np.full(experts, 0.15), np.full(experts, 1.0), np.full(len(prior), 0.15)]
+    leeway = np.r_[
+        4.0, 1.0, np.full(experts, 0.15), np.full(experts, 1.0), np.full(len(prior), 0.7 if unequal else 0.15)
+    ]
     bounds = [(0.05, 30), (-7, -1)] + [(-5, 5)] * (len(start) - 2)
 
     def unpack(theta: Vector) -> Calibration:
         trust, halves, bias = np.split(theta[2:], [experts, 2 * experts])
         gains, lapse = theta[0] * softmax(trust) / spreads, float(np.exp(theta[1]))
-        return Calibration(gains, np.exp(halves), np.log(prior) + bias, lapse, prior, int(sizes.max()))
+        return Calibration(gains, np.exp(halves), centres, np.log(prior) + bias, lapse, prior, int(sizes.max()))
 
     def loss(theta: Vector) -> float:
         likelihood = unpack(theta).probabilities(scores, sizes)[rows, targets]

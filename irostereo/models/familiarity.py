@@ -101,7 +101,7 @@ def absence(prose: Matrix, lacks: Matrix, weights: Matrix) -> Vector:
     """Return how surprising the marks are that each feed lacks."""
     return -(lacks * log_expit(prose @ weights)).sum(axis=1)
 
-# %% ../../nbs/models/familiarity.ipynb #8735345e
+# %% ../../nbs/models/familiarity.ipynb #fd46990a
 @dataclass(frozen=True)
 class Familiarity(Part):
     """The three tests and their limits."""
@@ -136,7 +136,9 @@ def fit_familiarity(sample: Sample) -> Familiarity:
     limits = []
     for rows, weights in bands(sizes, authors):
         alarms = 0.019 * min(1, (12 / np.average(sizes[rows], weights=weights)) ** 0.4)
-        levels = [0.5, 0.997, 0.997, 1 - alarms]
+        levels = [0.5, 0.997, 0.988, 1 - alarms]
         middle, *extremes = np.quantile(tests[rows], levels, 0, weights=weights, method="inverted_cdf")
         limits.append(middle + (np.diag(extremes) - middle) * (1 + 10 / weights.sum()) + 1e-6)
-    return Familiarity(known_words(sample, authors=3), np.mean(fitted, axis=0), np.array(limits), int(sizes.max()))
+    table = np.array(limits)
+    table[band_of(np.array(5)) :, 1] = 1  # which no feed passes
+    return Familiarity(known_words(sample, authors=3), np.mean(fitted, axis=0), table, int(sizes.max()))

@@ -49,7 +49,7 @@ def cross_fit(experts: Sequence[Expert], sample: Sample, threads: int = 1) -> Ma
             fit(place)
     return scores
 
-# %% ../../nbs/models/profiler.ipynb #3ab52ca2
+# %% ../../nbs/models/profiler.ipynb #b0f2037f
 EXPERTS = ("wording", "habits", "meaning")
 MAX_CLASSES = 100
 _NUMBERS = {"penalty": (1e-9, 1e9), "subfeed": (1, np.inf), "twin_share": (0, 1)}
@@ -85,7 +85,7 @@ def _expert(given: Any, settings: dict[str, Any]) -> Expert:
             from irostereo.models.experts.meaning import Meaning
 
             return Meaning(SentenceEncoder(settings["model"]), steps=settings["steps"])
-    if not isinstance(given, type) and isinstance(given, Expert):
+    if all(hasattr(type(given), name) for name in vars(Expert) if not name.startswith("_")):
         return clone(given)
     raise InputError(
         f"There is no expert {given!r}. Choose from {', '.join(EXPERTS)}, or give a PostExpert of your own."

@@ -17,10 +17,10 @@ from .abstention import Abstention, fit_abstention
 from .calibration import Calibration, fit_calibration
 from ..runtime.parts import Part, expect
 
-# %% ../../nbs/models/verdicts.ipynb #43dba739
+# %% ../../nbs/models/verdicts.ipynb #4d0d4122
 def decision_weights(prior: Vector) -> Vector:
     """Return the factor on each class's probability when a class is named."""
-    return np.ones(len(prior))
+    return np.maximum(prior.max() / (2 * prior), 1) ** 0.75
 
 # %% ../../nbs/models/verdicts.ipynb #6234eb66
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Judge(Part):
     def check_stored(self) -> None:
         expect(self.weights, self.calibration.prior.shape, low=0)
 
-# %% ../../nbs/models/verdicts.ipynb #fc33bf4d
+# %% ../../nbs/models/verdicts.ipynb #8fc9c92a
 def fit_judge(sample: Sample, scores: Matrix, balanced: bool = False) -> tuple[Judge, HeldOut | None]:
     """Fit to the held-out (sub-feeds, experts, heads) `scores`; return the held-out probabilities too."""
     real = sample.subfeeds_of(np.ones(len(sample.targets), bool))
@@ -58,7 +58,8 @@ def fit_judge(sample: Sample, scores: Matrix, balanced: bool = False) -> tuple[J
     targets, held = sample.targets[authors], sample.folds[authors] >= 0
     importance = sample.balance() if balanced else np.ones(len(sample.targets))
     prior = np.bincount(sample.targets, importance) / importance.sum()
-    calibration = fit_calibration(scores, sizes, targets, (importance / np.bincount(authors))[authors] * held, prior)
+    unequal, shares = np.ptp(np.bincount(sample.targets)) > 1, (importance / np.bincount(authors))[authors] * held
+    calibration = fit_calibration(scores, sizes, targets, shares, prior, unequal)
     probabilities, weights = calibration.probabilities(scores, sizes), decision_weights(prior)
     named = (probabilities * weights).argmax(axis=1)
     abstention = fit_abstention(probabilities[np.arange(len(real)), named], (named != targets) | ~held, sizes, authors)

@@ -8,7 +8,7 @@ __all__ = ['FIXED_POINT', 'Fit', 'Averages', 'Expert', 'fixed', 'PostExpert']
 # %% ../../../nbs/models/experts/expert.ipynb #bed6ae56
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -19,7 +19,7 @@ from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...encoders.batch import Batch
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/models/experts/expert.ipynb #260435b1
+# %% ../../../nbs/models/experts/expert.ipynb #9c79ba46
 class Fit(NamedTuple):
     """One fit on part of a `Sample`."""
 
@@ -34,7 +34,6 @@ class Averages(NamedTuple):
     marks: Matrix  # (feeds, marks) the rates of the marks of style, which the profiler counts for all
 
 
-@runtime_checkable
 class Expert(Protocol):
     """A scorer of feeds that needs only sums over their posts."""
 

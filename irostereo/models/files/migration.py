@@ -33,11 +33,13 @@ def _fields(fields: Fields, _state: Fields) -> Fields:
     """Keep a dataclass as its fields, for the object that holds it to use."""
     return fields
 
-# %% ../../../nbs/models/files/migration.ipynb #a6ffe377
+# %% ../../../nbs/models/files/migration.ipynb #17bca669
 def _judge(old: Fields, chosen: list[bool]) -> Any:
     """An expert that was not `chosen` stays, with no say."""
-    calibration = restored("calibration", vars(old["calibration"]) | {"weights": old["calibration"].weights * chosen})
-    weights = np.ones(len(calibration.prior))
+    weights = np.ones(classes := len(old["calibration"]["prior"]))
+    centres = np.zeros((len(chosen), 1 if classes == 2 else classes))
+    trust = {"weights": old["calibration"]["weights"] * chosen, "centres": centres}
+    calibration = restored("calibration", old["calibration"] | trust)
     return restored("judge", {"calibration": calibration, "abstention": old["abstention"], "weights": weights})
 
 
@@ -150,7 +152,7 @@ def _yang(parameters: Fields, old: Fields) -> Any:
     fitted = old and restored("word-numbers", words, {"vocabulary_": old.pop("vocabulary_")})
     return _method("yang", parameters | {"encoder": restored("word-numbers", words)}, old, encoder_=fitted, **old)
 
-# %% ../../../nbs/models/files/migration.ipynb #dcb2f891
+# %% ../../../nbs/models/files/migration.ipynb #21cff1f6
 _SAME = {
     "encoders.words:Vocabulary": "vocabulary",
     "encoders.lexicon:Lexicon": "lexicon",
@@ -160,7 +162,6 @@ _SAME = {
     "encoders.post_network:Architecture": "architecture",
     "graph.impostors:Impostors": "impostors",
     "methods.trees:Trees": "trees",
-    "methods.calibration:Calibration": "calibration",
     "methods.abstention:Abstention": "abstention",
     "methods.selection:TopShare": "top-share",
 }
@@ -168,6 +169,7 @@ FORMAT_1: dict[str, Callable[[Fields, Fields], Any]] = {old: partial(restored, t
     "methods.wording:Wording": _fields,
     "methods.habits:Habits": _fields,
     "methods.familiarity:Familiarity": _fields,
+    "methods.calibration:Calibration": _fields,
     "methods.verdicts:Judge": _fields,
     "methods.profiler:Profiler": _profiler,
     "methods.best:BestProfiler": _best,
