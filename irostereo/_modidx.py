@@ -1108,6 +1108,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'irostereo/evaluation/leaks.py'),
                                             'irostereo.evaluation.leaks.author_groups': ( 'evaluation/leaks.html#author_groups',
                                                                                           'irostereo/evaluation/leaks.py'),
+                                            'irostereo.evaluation.leaks.groups_by_author': ( 'evaluation/leaks.html#groups_by_author',
+                                                                                             'irostereo/evaluation/leaks.py'),
                                             'irostereo.evaluation.leaks.refuse_overlap': ( 'evaluation/leaks.html#refuse_overlap',
                                                                                            'irostereo/evaluation/leaks.py'),
                                             'irostereo.evaluation.leaks.refuse_own_corpus': ( 'evaluation/leaks.html#refuse_own_corpus',

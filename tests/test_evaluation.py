@@ -131,6 +131,17 @@ def test_groups_that_cannot_serve_are_explained(groups, message):
         evaluate(BAYES, frame(noise(20), town="York"), groups=groups)
 
 
+def test_values_are_never_matched_to_the_wrong_authors():
+    corpus = noise(20)
+    table = frame(Corpus([*range(20)], corpus.feeds, corpus.labels), town=np.arange(20) // 2).reset_index(drop=True)
+    by_author = table.groupby("author")["town"].first()
+    assert (prepare(table, groups=by_author).groups == prepare(table, groups="town").groups).all()
+    with pytest.raises(InputError, match="as they come, or sorted"):  # as text, 10 sorts before 2
+        prepare(table, groups=by_author.tolist())
+    with pytest.raises(InputError, match="a column's name"):
+        prepare(table, groups=table["town"])
+
+
 def test_a_test_set_may_not_hold_training_authors_unless_that_is_meant():
     training, others = noise(20), noise(10, seed=1)
     later = Corpus(training.ids[:1] + others.ids[1:], others.feeds, others.labels)

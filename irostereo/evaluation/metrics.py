@@ -31,7 +31,7 @@ def accuracy_interval(correct: ArrayLike) -> tuple[float, float]:
     shares = np.asarray(correct, dtype=float)
     return _wilson(shares.mean(), len(shares))
 
-# %% ../../nbs/evaluation/metrics.ipynb #3cfb149d
+# %% ../../nbs/evaluation/metrics.ipynb #2519a27b
 def proportion(hits: Vector, trials: Vector, groups: Vector | None = None) -> Estimate | None:
     """Return all `hits` over all `trials`, one of each an author, with its interval. None if there was no trial."""
     if not (n := float(trials.sum())):
@@ -39,7 +39,7 @@ def proportion(hits: Vector, trials: Vector, groups: Vector | None = None) -> Es
     mean = min(float(hits.sum()) / n, 1)
     if groups is not None:
         sizes, errors = np.bincount(groups, trials), np.bincount(groups, hits - mean * trials)
-        count = max(np.count_nonzero(sizes), 2)
+        count = max(int(np.count_nonzero(sizes)), 2)
         # Where all are right or all wrong, nothing shows how alike a group is, so it counts as one author.
         inflation = errors @ errors / (n * mean * (1 - mean)) if 0 < mean < 1 else sizes @ sizes / n
         n *= (stats.t.ppf(0.975, max(n - 1, 1)) / stats.t.ppf(0.975, min(count - 1, max(n - 1, 1)))) ** 2

@@ -6,7 +6,7 @@
 __all__ = ['log', 'Split', 'View', 'Mapper', 'Answers', 'splits', 'cross_validate', 'score', 'Trial', 'prepare', 'as_estimator',
            'evaluate', 'Evaluation']
 
-# %% ../../nbs/evaluation/protocols.ipynb #b778ca48
+# %% ../../nbs/evaluation/protocols.ipynb #075b32a8
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -21,7 +21,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFol
 from ..data.corpus import Corpus, Feed, Feeds, Matrix, Vector
 from ..data.labels import label_text
 from ..data.reading import as_corpus
-from .leaks import author_groups, refuse_overlap, refuse_own_corpus, shared_groups
+from .leaks import author_groups, groups_by_author, refuse_overlap, refuse_own_corpus, shared_groups
 from .results import Evaluation
 from ..models.abilities import abilities
 from ..models.registry import method
@@ -152,7 +152,7 @@ def score(
     cost, groups = (watch.seconds, watch.cpu_seconds), shared_groups(author_groups(corpus))
     return Evaluation(name or type(model).__name__, classes, truth, *outputs, *cost, groups)
 
-# %% ../../nbs/evaluation/protocols.ipynb #9514f0a7
+# %% ../../nbs/evaluation/protocols.ipynb #2e3ac28b
 @dataclass(frozen=True)
 class Trial:
     """Labelled authors, their folds, each one's group, and the place of the first that may be scored."""
@@ -195,9 +195,10 @@ def prepare(
     whole = as_corpus(data, keep=[groups] if isinstance(groups, str) else [], **reading)
     corpus = _labelled(whole)
     if test is not None:
-        test = test if isinstance(test, Corpus) else as_corpus(test, **reading | {"labels": None})
+        reading.pop("labels", None)
+        test = test if isinstance(test, Corpus) else as_corpus(test, **reading)
         return _held_out(corpus, _labelled(test), groups, same_authors)
-    numbers = author_groups(corpus, groups, whole.ids)
+    numbers = author_groups(corpus, groups_by_author(groups, whole, was_given=isinstance(data, Corpus)))
     return Trial(corpus, splits(corpus.labels, folds, repeats, seed, numbers), numbers)
 
 

@@ -76,7 +76,7 @@ class Description:
             rows["held out"] = summary_text(self.held_out | {"method": "its own development estimate"}, unit)
         return "\n".join(f"{name:12}{text}".replace("\n", "\n" + " " * 12) for name, text in rows.items())
 
-# %% ../../nbs/study/description.ipynb #b65407b8
+# %% ../../nbs/study/description.ipynb #c6162811
 def _file(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
         manifest = json.loads(archive.read("model.json"))
@@ -132,8 +132,10 @@ def describe(model: Any = None, *, trust: Iterable[str] = ()) -> Description:
     except NotFittedError:
         raise InputError(f"This {type(model).__name__} is not fitted yet. Call its fit first.") from None
     can, classes, scored = abilities(model), list(map(label_text, model.classes_)), held_out_evaluation(model)
-    held_out = scored and {key: item for key, item in scored.summary().items() if key not in ("method", "seconds")}
-    held_out = held_out and held_out | {"unit": "authors" if can.provenance else "composed feeds"}
+    held_out = None
+    if scored is not None:
+        held_out = {key: item for key, item in scored.summary().items() if key not in ("method", "seconds")}
+        held_out["unit"] = "authors" if can.provenance else "composed feeds"
     return Description(
         method=type(model).__name__,
         about=(inspect.getdoc(model) or type(model).__name__).splitlines()[0],
