@@ -25,7 +25,7 @@ export: $(FULL)/.installed
 	$(FULL)/nbdev_clean
 
 model: $(LIGHT)/.installed
-	$(LIGHT)/irostereo train $(or $(IROSTEREO_DATA),corpora)/pan22-train/en --set min_words=7 --out irostereo/resources/pan22.irostereo
+	$(LIGHT)/irostereo train $(or $(IROSTEREO_DATA),corpora)/pan22-train/en --out irostereo/resources/pan22.irostereo
 
 # Without Quarto, nbdev would start an installer under sudo. nbdev_docs would overwrite the README.
 site: export PATH := $(CURDIR)/$(FULL):$(PATH)

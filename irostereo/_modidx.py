@@ -2548,8 +2548,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                           'irostereo.runtime.errors.require': ( 'runtime/errors.html#require',
                                                                                 'irostereo/runtime/errors.py')},
             'irostereo.runtime.files': { 'irostereo.runtime.files._reached': ('runtime/files.html#_reached', 'irostereo/runtime/files.py'),
-                                         'irostereo.runtime.files.check_destination': ( 'runtime/files.html#check_destination',
-                                                                                        'irostereo/runtime/files.py'),
                                          'irostereo.runtime.files.expand': ('runtime/files.html#expand', 'irostereo/runtime/files.py'),
                                          'irostereo.runtime.files.nearest_above': ( 'runtime/files.html#nearest_above',
                                                                                     'irostereo/runtime/files.py'),

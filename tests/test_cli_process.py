@@ -13,7 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from irostereo import InputError
+from irostereo.app.cli import main
 from irostereo.data.demo import DEMO
+from irostereo.runtime.parallel import local_map
 
 psutil = pytest.importorskip("psutil")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and process groups")
@@ -101,8 +104,6 @@ def assert_stops_cleanly(process, number):
     ],
 )
 def test_a_signal_stops_work_in_c_and_its_workers(start, command, stuck, number):
-    from irostereo.app.cli import main
-
     Path("stuck.py").write_text(STUCK)
     assert main(["train", str(DEMO), "--method", "stuck:InScoring", "--out", "model"]) == 0
     process = start(*COMMAND, command.split()[0], DEMO, *command.split()[1:])
@@ -129,6 +130,11 @@ def test_a_signal_stops_all_experiments_and_their_kernel(start):
     process = start(*COMMAND, "reproduce", "leaderboard", "jang", *settings)
     wait_until(lambda: list(Path().glob("stuck-*")), process)
     assert_stops_cleanly(process, signal.SIGTERM)
+
+
+def test_a_killed_worker_is_a_message():
+    with pytest.raises(InputError, match="jobs=1"):
+        list(local_map(os._exit, [1, 1], jobs=2))
 
 
 def shell(line):

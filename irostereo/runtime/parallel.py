@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Mapper', 'WORTH_SPREADING', 'PATIENCE', 'cores', 'local_map', 'Cluster']
 
-# %% ../../nbs/runtime/parallel.ipynb #1d57cd35
+# %% ../../nbs/runtime/parallel.ipynb #079c400e
 import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,13 +15,14 @@ from typing import Any
 
 import joblib
 import polars as pl
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 import irostereo
 from .errors import InputError, require
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
-# %% ../../nbs/runtime/parallel.ipynb #34d313b9
+# %% ../../nbs/runtime/parallel.ipynb #d8255653
 WORTH_SPREADING = 10.0  # seconds of work still to do
 
 
@@ -43,10 +44,12 @@ def local_map(function: Callable[[Any], Any], items: Iterable[Any], jobs: int | 
         yield first
     if min(processes, len(pending)) <= 1:
         yield from map(function, pending)
-    else:
-        yield from joblib.Parallel(min(processes, len(pending)), return_as="generator")(
-            map(joblib.delayed(function), pending)
-        )
+        return
+    pool = joblib.Parallel(min(processes, len(pending)), return_as="generator")
+    try:
+        yield from pool(map(joblib.delayed(function), pending))
+    except TerminatedWorkerError:
+        raise InputError("A worker was killed, most likely for lack of memory. Use fewer, or jobs=1.") from None
 
 # %% ../../nbs/runtime/parallel.ipynb #aff9c081
 PATIENCE = 15  # seconds to wait for the scheduler, and for a first worker

@@ -60,11 +60,11 @@ def blaming(names: Sequence[str], options: Namespace) -> Iterator[None]:
         remedy = "Check the settings." if options.settings else "Give a scikit-learn classifier over feeds."
         raise InputError(f"--method {' '.join(names)}{chosen} failed with {cause}. {remedy}") from error
 
-# %% ../../../nbs/app/commands/settings.ipynb #cf1a5cdb
+# %% ../../../nbs/app/commands/settings.ipynb #4c11c423
 def build(names: Sequence[str], options: Namespace) -> dict[str, Any]:
     """Return an unfitted estimator for each of `names`."""
     settings, preset = dict(options.settings), options.preset or "cpu"
-    common = {"data_dir": options.data_dir and expand(options.data_dir)}
+    common: dict[str, Any] = {"data_dir": options.data_dir and expand(options.data_dir)}
     try:
         common["seed"] = seed(_typed(settings.pop("seed", options.seed)))
     except ArgumentTypeError as error:

@@ -62,7 +62,7 @@ def predict(options: Namespace) -> None:
         check_results(options, "predictions")
         write_results(_predictions(options), options)
 
-# %% ../../../nbs/app/commands/studies.ipynb #8be3d7db
+# %% ../../../nbs/app/commands/studies.ipynb #ef3ec184
 def prevalence(options: Namespace) -> None:
     """Write each class's share."""
     check_results(options, "prevalence")
@@ -89,7 +89,8 @@ def explain(options: Namespace) -> None:
     from irostereo.study import report
 
     model = None if options.model is None else _model(options)
-    corpus = read(options.inputs, **{"labels": False} | reading(options))  # labels that come with posts play no part
+    options.labels = options.labels or False  # labels that come with the posts play no part
+    corpus = read(options.inputs, **reading(options))
     with about(options):
         how = {"authors": options.authors, "anonymise": options.anonymise, "error_rate": options.error_rate}
         page = report.explain(corpus, model, **how)

@@ -15,12 +15,12 @@ from typing import Any
 from .files import about, check_results, draw, inputs, reading, refuse_with
 from .settings import blaming, build
 from ...models import registry
-from ...runtime.destinations import MODEL, check_output, writing
+from ...runtime.destinations import MODEL, check_output
 from ...runtime.errors import InputError
 
 logger = logging.getLogger("irostereo")
 
-# %% ../../../nbs/app/commands/training.ipynb #af395de4
+# %% ../../../nbs/app/commands/training.ipynb #7781e4ae
 def _labelled(paths: Sequence[str], **read_options: Any) -> Any:
     from irostereo.data.reading import as_corpus
 
@@ -47,8 +47,7 @@ def train(options: Namespace) -> None:
             model.fit(corpus.feeds, corpus.labels)
         if options.settings:  # some are first used in scoring
             model.predict(corpus.feeds[:1])
-        with writing(options.out, MODEL, options.force) as draft:
-            save(model, draft)
+        save(model, options.out, force=options.force)
     logger.info(f"Saved {name}, trained on {corpus}, as {options.out}.")
     if name in registry.METHODS and registry.METHODS[name].needs_papers:
         logger.info(f"Preset {preset}: {registry.preset_settings(name, preset)}")

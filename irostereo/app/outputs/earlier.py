@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['TABLES', 'table_kind', 'stored_columns']
 
-# %% ../../../nbs/app/outputs/earlier.ipynb #7a3b67aa
+# %% ../../../nbs/app/outputs/earlier.ipynb #49a343b0
 import bz2
 import csv
 import gzip
 import json
 import lzma
 import re
+import sys
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -19,7 +20,10 @@ from typing import IO, Any
 
 import polars as pl
 
-from ...data.formats.sources import zstd
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 # %% ../../../nbs/app/outputs/earlier.ipynb #fd880a90
 _MEASURES = r"((p_[^|]*|ironic_share|share_low|share_high)\|)*"

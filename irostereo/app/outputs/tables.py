@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['table_format', 'check_table', 'in_batches', 'write_batches', 'write']
 
-# %% ../../../nbs/app/outputs/tables.ipynb #4a823626
+# %% ../../../nbs/app/outputs/tables.ipynb #7c22aff3
 import bz2
 import gzip
 import lzma
@@ -20,8 +20,7 @@ from typing import Any
 import polars as pl
 
 from . import text, typed
-from .earlier import stored_columns, table_kind
-from ...data.formats.sources import zstd
+from .earlier import stored_columns, table_kind, zstd
 from ...data.formats.tables import columns_of, converted, is_dataframe
 from ...runtime.destinations import FORMAT_SUFFIXES, Kind, check_output, writing
 from ...runtime.errors import InputError
