@@ -192,6 +192,11 @@ def test_namesakes_stay_apart(names):
     assert read(pl.DataFrame({names[1]: ["Sam", "Sam"], names[0]: ["a", "b"], "text": "Hi"})).ids == ["a", "b"]
 
 
+def test_a_name_stands_in_for_a_missing_id():
+    table = pl.DataFrame({"user_id": ["7", None, "NA"], "author": ["ada", "bo", "cy"], "text": "Hi"})
+    assert read(table).ids == ["7", "bo", "cy"]
+
+
 def test_mentions_of_every_platform():
     mentions = ["@nytimes.com", "@sam-7.bsky.social", "@sam@toots.example", "u/sam_7", "/u/sam-7", r"u/sam\_7"]
     assert normalise([f"Ask {mention}, then." for mention in mentions]) == ["Ask #USER#, then."] * len(mentions)

@@ -210,6 +210,11 @@ def test_a_corpus_keeps_columns_and_the_order_of_posts(put):
         corpus.column("town")
 
 
+def test_spaces_and_accents_make_no_second_group(put):
+    path = put("a.csv", "author,text,town\na,x, Cre\u0301teil\na,y,Cr\u00e9teil \nb,z, \n")
+    assert read(path).column("town").to_list() == ["Cr\u00e9teil", None]
+
+
 def test_a_fingerprint_is_what_stored_records_hold():
     assert Corpus(["a", "b"], [["Oh, great."], []], ["I", None]).fingerprint() == "79b47950e2bc0e68"
 

@@ -61,7 +61,7 @@ def usual(ranks: Sequence[str], names: Sequence[str]) -> list[str]:
     found = ([name for short, name in spelled if short in rank] for rank in map(str.split, ranks))
     return next(filter(None, found), [])
 
-# %% ../../nbs/data/columns.ipynb #b35575ff
+# %% ../../nbs/data/columns.ipynb #590d3db8
 @dataclass(frozen=True)
 class Columns:
     """What the user said about the columns, and what is wanted of a table.
@@ -96,11 +96,14 @@ class Columns:
         """Return the name that the user gave for `role`."""
         return {"author": self.author, "text": self.text, "label": self.label, "time": self.time}.get(role)
 
+    def wants(self, role: str) -> bool:
+        """Return whether a column for `role` is looked for."""
+        time = self.posts and (self.times or self.others)
+        return {"author": not self.author_from, "label": self.labels, "time": time}.get(role, self.posts)
+
     def candidates(self, role: str, names: Sequence[str]) -> list[str]:
         """Return those of `names` that could play `role`. One that the user named for another role cannot."""
-        wanted = {"author": not self.author_from, "label": self.labels, "time": self.times or self.others}
-        wanted["time"] &= self.posts
-        if not wanted.get(role, self.posts):
+        if not self.wants(role):
             return []
         taken = [name for other in USUAL if (given := self.given(other)) for name in called(given, names)]
         given = self.given(role)

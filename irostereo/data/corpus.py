@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Feed', 'Feeds', 'Vector', 'Matrix', 'flatten', 'AuthoredFeed', 'Rows', 'Corpus']
 
-# %% ../../nbs/data/corpus.ipynb #d54c16a3
+# %% ../../nbs/data/corpus.ipynb #080595a2
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -151,17 +152,11 @@ class Rows:
                 continue
         return authors
 
-# %% ../../nbs/data/corpus.ipynb #549ba13f
+# %% ../../nbs/data/corpus.ipynb #370d698e
 class Corpus:
-    """Authors with their posts.
+    """Authors with their posts: their `ids`, their `feeds`, which may be empty, and their `labels`.
 
-    Attributes
-    ----------
-    ids : list of str
-    feeds : list of list of str
-        The posts of each author. A feed may be empty.
-    labels : list or None
-        None when no author has a label. In a partly labelled corpus, the others' entries are None.
+    `labels` is None when no author has one. In a partly labelled corpus, the others' entries are None.
 
     Examples
     --------
@@ -221,11 +216,8 @@ class Corpus:
         return len(self.ids)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Corpus) and (self.ids, self.feeds, self.labels) == (
-            other.ids,
-            other.feeds,
-            other.labels,
-        )
+        views = attrgetter("ids", "feeds", "labels")
+        return isinstance(other, Corpus) and views(self) == views(other)
 
     def __repr__(self) -> str:
         counts = Counter(str(label) for label in self.labels or [] if label is not None)

@@ -38,7 +38,7 @@ def label_text(label: Any) -> str:
         return (number[1] or "") * (number[2] != "0") + number[2] + text[100:]
     return text
 
-# %% ../../nbs/data/labels.ipynb #22712d31
+# %% ../../nbs/data/labels.ipynb #4d934d33
 class Labels:
     """Each author's label, and the file that gave it. The names in `real` are classes, though they look missing."""
 
@@ -70,7 +70,7 @@ class Labels:
             shown = ", ".join(map(repr, strays[:5])) + (f" and {len(strays) - 5:,} more" if len(strays) > 5 else "")
             raise InputError(
                 f"{self.origin[strays[0]]}: a label has no author among the posts: {shown}. "
-                "Add their posts, correct the ids or remove those labels."
+                "Add their posts, correct the ids, remove those labels, or choose other ids with author_column=."
             )
 
 # %% ../../nbs/data/labels.ipynb #289fcd88

@@ -33,7 +33,7 @@ from ..runtime.files import PathLike
 
 log = logging.getLogger("irostereo")
 
-# %% ../../nbs/data/reading.ipynb #dffd3eb6
+# %% ../../nbs/data/reading.ipynb #ba4875e3
 def _warn_of_twins(values: pl.Series, kind: str, name: str, tally: Tally) -> None:
     plain = values.str.normalize("NFKC").str.to_lowercase().str.strip_chars().str.strip_chars_end(".")
     if (twinned := plain.is_duplicated()).any():
@@ -49,7 +49,7 @@ def _check_ids(ids: pl.Series, name: str, tally: Tally) -> None:
     if len(rounded):
         raise InputError(
             f"{name}: the author id {rounded[0]} is a long number that was rounded, so authors may have merged. "
-            "Export the posts again with the ids as text."
+            "Export the posts again with the ids as text, or name another column with author_column=."
         )
     if len(decimal := ids.filter(ids.str.contains(r"^\d+\.0$"))):
         tally.warnings.append(f"{name}: author ids such as {decimal[0]!r} were saved as decimals, and stay as written.")
@@ -71,7 +71,7 @@ def _check_accounts(parts: list[Any], author_from: str | None, name: str, tally:
             raise InputError(f'{cause}. If each folder is one account, use author_from="folder".')
         tally.warnings.append(f"{cause}, and each name is taken as one author.")
 
-# %% ../../nbs/data/reading.ipynb #32d71018
+# %% ../../nbs/data/reading.ipynb #06e8158b
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -104,7 +104,26 @@ def _warn_of_undated(posts: int, name: str, tally: Tally) -> None:
         raise InputError(f"{cause} Write dates such as 2024-03-31, or name another column with time_column=.")
     tally.warnings.append(cause)
 
-# %% ../../nbs/data/reading.ipynb #ddab02eb
+
+def _report(
+    name: str, authors: Collection[str], posts: int, labels: Labels, tally: Tally, truths: list[Source]
+) -> None:
+    skipped = ", ".join(f"{reason}: {count:,}" for reason, count in sorted((+tally.skipped).items()))
+    if not authors:
+        causes = [*tally.warnings[:3], f"Skipped {skipped}."] if skipped else ["It has no rows; export it again."]
+        raise InputError(f"{name}: found no authors. {' '.join(causes)}")
+    _check_ids(pl.Series(list(authors), dtype=pl.String), name, tally)
+    if not all(author in authors for author in labels.of):
+        labels.check(set(authors).union(*map(authors_beside, truths)))
+    classes = Counter(label for author, label in labels.of.items() if author in authors)
+    _warn_of_twins(pl.Series(list(classes), dtype=pl.String), "labels", name, tally)
+    _warn_of_missing(labels, name, tally)
+    _warn_of_undated(posts, name, tally)
+    for warning in tally.warnings:
+        log.warning(warning)
+    log.info(f"{_summary(len(authors), posts, classes)}. Skipped {skipped or 'nothing'}.")
+
+# %% ../../nbs/data/reading.ipynb #e62a0183
 def _origin(parts: list[Any], columns: Columns) -> Origin:
     if len(parts) == 1 and isinstance(parts[0], Corpus):
         return parts[0].origin
@@ -133,11 +152,10 @@ def _joined(batches: list[pl.DataFrame], from_files: bool) -> pl.DataFrame:
     if mixed:
         batches = [batch.cast({name: pl.String for name in mixed if name in batch.columns}) for batch in batches]
     table = pl.concat(batches, how="diagonal_relaxed")
-    return (
-        table.with_columns(map(as_numbers, table.drop("author", "text", "time", strict=False))) if from_files else table
-    )
+    others = table.drop("author", "text", "time", strict=False)
+    return table.with_columns(map(as_numbers, others)) if from_files else table
 
-# %% ../../nbs/data/reading.ipynb #74fb0343
+# %% ../../nbs/data/reading.ipynb #00b45317
 LabelSource = PathLike | Mapping[Any, Any] | pl.DataFrame | Literal[False] | None
 Names = str | Sequence[str] | None
 
@@ -174,9 +192,7 @@ class Reading:
         if author_from and author_column:
             raise InputError("Give author_from= or author_column=, not both.")
         if isinstance(source, Corpus) and (author_column or text_column):
-            raise InputError(
-                "A Corpus has its authors and posts already. Give author_column= and text_column= to read."
-            )
+            raise InputError("A Corpus has its authors and posts already: drop author_column= and text_column=.")
         file = label_file(labels) if isinstance(labels, str | os.PathLike) else None
         work = plan(source, file)
         self.name, self.parts, self.tally = work.name, work.parts, work.tally
@@ -195,14 +211,12 @@ class Reading:
         for truth in self.truths:
             self.labels.add(label_table(truth, self.columns, self.tally).select("author", "label").rows(), truth.name)
         if isinstance(given, Source) or is_dataframe(given):
-            name, table = (
-                given.name if isinstance(given, Source) else "The labels",
-                label_table(given, self.columns, self.tally),
-            )
+            name = given.name if isinstance(given, Source) else "The labels"
+            table = label_table(given, self.columns, self.tally)
             self.labels.add(table.select("author", "label").rows(), name)
             if not self.labels.of:
                 raise InputError(f"{name}: holds no labels. Give each author's id and label on a line.")
-            self.about = _joined([table.with_columns(text=None).drop("label")], isinstance(given, Source)).drop("text")
+            self.about = _joined([table.drop("label")], isinstance(given, Source))
         elif given is not None and given is not False:
             self.labels.add(dict(given).items(), "The labels")
 
@@ -221,18 +235,16 @@ class Reading:
 
     def corpus(self) -> Corpus:
         """Read every post into memory."""
-        in_labels = [name for name in self.columns.keep if called(name, self.about.columns)]
-        self.columns = replace(self.columns, keep=tuple(name for name in self.columns.keep if name not in in_labels))
-        self.columns = replace(self.columns, others=self.columns.others or bool(in_labels))
+        keep = tuple(name for name in self.columns.keep if not called(name, self.about.columns))
+        if keep != self.columns.keep:  # a column of the labels' table, which the posts may have too
+            self.columns = replace(self.columns, keep=keep, others=True)
         batches = [batch.drop("label", "key") for batch in self.batches()]
         empty = pl.DataFrame(schema={"author": pl.String, "text": pl.String})
         table = _joined([empty, *batches], isinstance(self.parts[0], Source))
         ids = table["author"].unique().sort()
         self.finish(dict.fromkeys(ids.to_list()), table["text"].count())
-        coded = self.about.drop(set(table.columns) - {"author"}, strict=False).filter(
-            pl.col("author").is_in(ids.implode())
-        )
-        about = Rows.under(ids.to_frame(), coded.with_columns(text=None)).authors()
+        coded = self.about.filter(pl.col("author").is_in(ids.implode()))
+        about = Rows.under(ids.to_frame(), coded.drop(table.columns[1:], strict=False)).authors()
         labels = [self.labels.of.get(author) for author in ids]
         rows = Rows.under(about, table)
         rows.date_order = self.columns.date_order
@@ -240,23 +252,9 @@ class Reading:
 
     def finish(self, authors: Collection[str], posts: int) -> None:
         """Check the `authors` that were read against the labels, and log the warnings and the summary."""
-        tally, labels = self.tally, self.labels.of
-        skipped = ", ".join(f"{reason}: {count:,}" for reason, count in sorted((+tally.skipped).items()))
-        if not authors:
-            causes = [*tally.warnings[:3], f"Skipped {skipped}."] if skipped else ["It has no rows; export it again."]
-            raise InputError(f"{self.name}: found no authors. {' '.join(causes)}")
-        _check_ids(pl.Series(list(authors), dtype=pl.String), self.name, tally)
-        if not all(author in authors for author in labels):
-            self.labels.check(set(authors).union(*map(authors_beside, self.truths)))
-        classes = Counter(label for author, label in labels.items() if author in authors)
-        _warn_of_twins(pl.Series(list(classes), dtype=pl.String), "labels", self.name, tally)
-        _warn_of_missing(self.labels, self.name, tally)
-        _warn_of_undated(posts, self.name, tally)
-        for warning in tally.warnings:
-            log.warning(warning)
-        log.info(f"{_summary(len(authors), posts, classes)}. Skipped {skipped or 'nothing'}.")
+        _report(self.name, authors, posts, self.labels, self.tally, self.truths)
 
-# %% ../../nbs/data/reading.ipynb #ea5ffbfe
+# %% ../../nbs/data/reading.ipynb #05a1c45f
 def read(
     source: Any,
     *,
@@ -298,10 +296,18 @@ def read(
     >>> irostereo.read(DEMO).posts.columns
     ['author', 'text', 'time', 'community']
     """
-    names = {"author_column": author_column, "text_column": text_column, "label_column": label_column}
-    dates = {"time_column": time_column, "date_order": date_order}
     return as_corpus(
-        source, labels=labels, author_from=author_from, keep_label=keep_label, keep=keep, others=True, **names, **dates
+        source,
+        labels=labels,
+        author_column=author_column,
+        text_column=text_column,
+        label_column=label_column,
+        time_column=time_column,
+        date_order=date_order,
+        author_from=author_from,
+        keep_label=keep_label,
+        keep=keep,
+        others=True,
     )
 
 # %% ../../nbs/data/reading.ipynb #abe3c4fa

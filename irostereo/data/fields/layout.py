@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SAMPLE', 'FEW', 'WIDE', 'Layout']
 
-# %% ../../../nbs/data/fields/layout.ipynb #9dac0994
+# %% ../../../nbs/data/fields/layout.ipynb #e8f38a42
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from ..batches import Tally, gathered, tidy
-from ..columns import USUAL, Columns, called, kept_name, usual
+from ..columns import USUAL, Columns
 from irostereo.data.fields.cells import (
     MISSING,
     Block,
@@ -21,140 +21,57 @@ from irostereo.data.fields.cells import (
     Wanted,
     as_list,
     flattened,
-    listed,
-    objects,
+    has_lists,
     plain,
     spellings,
     texts,
     unprinted,
 )
 from .markup import without_escapes
-from .platforms import TELEGRAM, Platform
+from .platforms import TELEGRAM
+from .roles import find_kept, find_roles, leaves, platform_posts
 from .rules import own_words, recognise, slot, unsure_ids
-from ...runtime.errors import InputError
 
-# %% ../../../nbs/data/fields/layout.ipynb #3e675ceb
-SAMPLE, FEW = 1000, 30  # rows
-WIDE = 20  # fields
-
-
-def _leaves(sample: Block, rows: int) -> Block:
-    """Return the columns of `sample` that hold values, down to the fields of the objects in its first `rows`."""
-    flat = flattened({name: as_list(cells[:rows]) for name, cells in sample.items()}) | sample
-    parents = {name.rpartition(".")[0] for name in flat if name not in sample}
-    order = {name: at for at, name in enumerate(sample)}
-    names = sorted(flat, key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
-    return {name: flat[name] for name in names if name not in parents or not _mostly_objects(flat[name][:rows])}
-
-
-def _mostly_objects(cells: Cells) -> bool:
-    return 2 * sum(map(bool, objects(cells) or [])) > sum(
-        cell not in (None, "", {}, *MISSING) for cell in as_list(cells)
-    )
-
-
-def _is_filled(cells: Cells) -> bool:
-    return any(cell is not None and cell != "" for rows in (cells[:1], cells) for cell in as_list(rows))
-
-
-def _differ(first: Cells, second: Cells) -> bool:
-    rows = min(len(first), len(second))
-    return not texts(first[:rows]).equals(texts(second[:rows]))
-
-
-def _column_for(role: str, sample: Block, columns: Columns, first: list[str], where: str) -> str | None:
-    """Return the column that plays `role`. The plain names `first` come before the usual ones."""
-    names = list(sample)
-    found: list[str] = []
-    while rivals := usual(first, names)[:1] or columns.candidates(role, names):
-        found = found or rivals
-        if filled := [name for name in rivals if _is_filled(sample[name])]:
-            found = filled
-            break
-        if role == "label":
-            break
-        names = [name for name in names if name not in rivals]
-    if role not in ("id", "time") and any(_differ(sample[name], sample[found[0]]) for name in found[1:]):
-        raise InputError(
-            f"{where}: each of {listed(found)} could be the {role} column. Choose one with {role}_column=."
-        )
-    if columns.needs(role) and not found:
-        raise columns.missing(role, list(sample), where)
-    return found[0] if found else None
-
-
-def _posts(sample: Block, platform: Platform | None, wrapper: str) -> list[str]:
-    """Return the columns in which a platform has its posts."""
-    known = {plain(wrapper + name) for name in (platform.posts() if platform else ())}
-    return [name for name in sample if plain(name) in known]
-
-
-def _roles(sample: Block, columns: Columns, platform: Platform | None, wrapper: str, where: str) -> dict[str, str]:
-    """Return the column for each role that has one. A platform's text is found post by post."""
-    roles = {}
-    for role in ("text", "author", "label", "id", "time"):
-        first = []
-        if platform and not columns.given(role):
-            if role == "text" and _posts(sample, platform, wrapper):
-                continue
-            own = {"author": platform.author, "id": platform.id, "time": platform.time}.get(role, "").split()
-            if columns.candidates(role, USUAL[role][0].split()):  # the role is wanted
-                wrapped = " ".join(USUAL[role]).split() if wrapper and role != "label" else []
-                first = [plain(wrapper + name) for name in own + wrapped]
-        if name := _column_for(role, sample, columns, first, where):
-            roles[role] = name
-    if "author" in roles and roles["author"] == roles.get("text"):
-        raise InputError(f"{where}: one column cannot be both author and text. Check author_column=.")
-    if roles.get("id") == roles.get("author"):
-        roles.pop("id", None)
-    return roles
-
-# %% ../../../nbs/data/fields/layout.ipynb #1b66cfdc
-def _kept(sample: Block, columns: Columns, spent: list[str], is_dump: bool, where: str) -> dict[str, str]:
-    """Return the user's columns to carry, by their names in a batch. Those `spent` are there already."""
-    kept, names = {}, list(sample)
-    for name in columns.keep:
-        if not (found := called(name, names)):
-            raise InputError(f"{where}: found no column {name!r} among {listed(names)}.")
-        kept[kept_name(name)] = found[0]
-    if not columns.others:
-        return kept
-    if is_dump:
-        names = [name for name in names if name.removeprefix("data.") in ("lang", "subreddit")]
-    for name in names:
-        if name.strip() and name not in (*spent, *kept.values()) and not _has_lists(sample[name]):
-            kept.setdefault(kept_name(name), name)
-    return kept
-
-
-def _has_lists(cells: Cells) -> bool:
-    return cells.dtype in (pl.List, pl.Array) if isinstance(cells, pl.Series) else list in set(map(type, cells))
-
-
+# %% ../../../nbs/data/fields/layout.ipynb #b4023ff0
 def _pieces(cell: Any) -> list[Any]:
     """Return the texts in a cell that may be a list, of texts or of objects that have one."""
     items = cell if isinstance(cell, list) else [cell]
     return [item.get("text") if isinstance(item, dict) else item for item in items] or [""]
 
 
-def _joined(cells: Cells) -> list[Any]:
-    """Return Telegram's messages, in which a formatted one is a list of pieces."""
+def _messages(cells: Cells) -> list[Any]:
     lists = (unprinted(cell) if type(cell) is str and "type" in cell else cell for cell in as_list(cells))
     return ["".join(map(str, _pieces(cell))) if isinstance(cell, list) else cell for cell in lists]
 
-# %% ../../../nbs/data/fields/layout.ipynb #208a1930
-class Layout:
-    """How the table `name` is read.
 
-    Parameters
-    ----------
-    kind : {"typed", "sheet", "json"}
-        Whether its columns have types, are text as a tool printed it, or are the fields of JSON records.
-    constants : dict
-        Columns that the file's path gives, such as those by which a data set is partitioned.
-    author : str, optional
-        The author of every post.
-    """
+def _one_row_a_post(frame: pl.DataFrame, cells: Cells) -> pl.DataFrame:
+    feeds = [*map(_pieces, as_list(cells))]
+    frame = frame[np.repeat(np.arange(len(frame)), [*map(len, feeds)])]
+    return frame.with_columns(text=texts([post for feed in feeds for post in feed]))
+
+# %% ../../../nbs/data/fields/layout.ipynb #0684bd31
+def _carried(cells: Cells, typed: bool) -> pl.Series:
+    if typed and isinstance(cells, pl.Series) and not cells.dtype.is_nested() and cells.dtype != pl.Object:
+        return cells
+    column = texts(cells)
+    if column.str.contains("^\\s|\\s$|[\u0300-\u036f]").any():
+        column = column.str.strip_chars().str.normalize("NFC")
+    return column.set(blank, None) if (blank := column == "").any() else column
+
+
+def _author(ids: Cells, names: Cells | None) -> pl.Series:
+    ids = texts(ids)
+    if names is None or not (missing := ids.is_in(MISSING).fill_null(True)).any():
+        return ids
+    return texts(names).zip_with(missing, ids)
+
+# %% ../../../nbs/data/fields/layout.ipynb #ec39dc8d
+SAMPLE, FEW = 1000, 30  # rows
+WIDE = 20  # fields
+
+
+class Layout:
+    """How the table `name` is read. Its path may give it `constants`, which are columns, or its one `author`."""
 
     def __init__(
         self, name: str, columns: Columns, kind: str, constants: Block | None = None, author: str | None = None
@@ -162,67 +79,63 @@ class Layout:
         self.name, self.columns, self.kind, self.constants, self.author = name, columns, kind, constants or {}, author
         self.keys: set[str] = set()  # once settled, the fields of a JSON record that may be needed
 
-    def settle(self, first: Block, where: str | None = None) -> None:
-        """Decide from the `first` rows what each column is for."""
-        where, size = where or self.name, min(SAMPLE, max(map(len, first.values()), default=0))
-        named = self.columns.keep or any(map(self.columns.given, USUAL))
-        sample = self._whole({name: cells[:size] for name, cells in first.items()}, size)
-        sample = _leaves(sample, FEW if len(first) > WIDE and not named else SAMPLE)
-        has_text = bool(self.columns.candidates("text", list(sample)))
-        self.platform, wrapper = recognise(sample, has_text) if self.columns.posts else (None, "")
-        self.roles = _roles(sample, self.columns, self.platform, wrapper, where)
-        self.slots: dict[str, str] = {}
-        if platform := self.platform:
-            fields = [name for name in platform.fields() if not (self.columns.text and name == platform.title)]
-            self.slots = {plain(wrapper + name): slot(name) for name in fields}
-        if self.kind == "json" and self.columns.labels:  # a partly labelled file may not show the field in its sample
-            self.roles.setdefault("label", "label" if self.roles.get("author") != "label" else "\0")
-        is_dump = self.kind == "json" and len(sample) > (WIDE if platform else 10 * WIDE)
-        spent = [self.roles["text"]] if "text" in self.roles else _posts(sample, platform, wrapper)
-        spent += [role for role, name in self.roles.items() if role == name != "id"]
-        self.kept = _kept(sample, self.columns, spent, is_dump, where)
-        self.wanted = Wanted([*self.roles.values(), *self.kept.values(), *self.slots])
-        later = (*self.roles.values(), *(wrapper + name for name in (platform.fields() if platform else ())))
-        self.keys = {name for name in first if name in self.wanted}.union(*map(spellings, later))
-
     def _whole(self, block: Block, size: int) -> Block:
         return block | {name: list(cell) * size for name, cell in self.constants.items() if name not in block}
 
+    def settle(self, first: Block, where: str | None = None) -> None:
+        """Decide from the `first` rows what each column is for."""
+        columns, where = self.columns, where or self.name
+        size = min(SAMPLE, max(map(len, first.values()), default=0))
+        sample = self._whole({name: cells[:size] for name, cells in first.items()}, size)
+        named = columns.keep or any(map(columns.given, USUAL))
+        sample = leaves(sample, FEW if len(first) > WIDE and not named else SAMPLE)
+
+        has_text = bool(columns.candidates("text", list(sample)))
+        platform, wrapper = recognise(sample, has_text) if columns.posts else (None, "")
+        fields = (
+            [name for name in platform.fields() if not (columns.text and name == platform.title)] if platform else []
+        )
+        self.platform, self.slots = platform, {plain(wrapper + name): slot(name) for name in fields}
+        self.roles = roles = find_roles(sample, columns, platform, wrapper, where)
+        if self.kind == "json" and columns.labels and "label" not in roles.values():
+            roles.setdefault("label", "label")  # a partly labelled file may not show the field in its sample
+
+        is_dump = self.kind == "json" and len(sample) > (WIDE if platform else 10 * WIDE)
+        spent = [roles["text"]] if "text" in roles else platform_posts(sample, platform, wrapper)
+        spent += [role for role in ("author", "label", "time") if roles.get(role) == role]
+        self.kept = find_kept(sample, columns, spent, is_dump, where)
+        self.wanted = Wanted([*roles.values(), *self.kept.values(), *self.slots])
+        later = map(spellings, [*roles.values(), *(wrapper + name for name in fields)])
+        self.keys = {name for name in first if name in self.wanted}.union(*later)
+
     def frame(self, block: Block, size: int) -> pl.DataFrame:
         """Return the columns of a block of `size` rows that are needed, under the names that batches use."""
-        flat, none = (
-            flattened(self._whole(block, size), self.wanted),
-            pl.Series(dtype=pl.String).clear(size),
-        )
+        flat = flattened(self._whole(block, size), self.wanted)
+        none = pl.Series(dtype=pl.String).clear(size)
+        role = {role: flat.get(name, none) for role, name in self.roles.items()}
         chosen = {self.slots[plain(name)]: cells for name, cells in flat.items() if plain(name) in self.slots}
-        chosen |= {"author": none if self.author is None else [self.author] * size, "label": none, "key": none}
-        chosen |= {"key" if role == "id" else role: flat.get(name, none) for role, name in self.roles.items()}
-        chosen |= {name: flat.get(source, none) for name, source in self.kept.items()}
+        chosen["author"] = [self.author] * size if self.author else _author(role["author"], role.get("name"))
+        chosen |= {"label": role.get("label", none), "key": role.get("id", none)}
+        if "text" in role:
+            chosen["text"] = role["text"]
         if self.platform is TELEGRAM:
-            chosen |= {name: _joined(cells) for name, cells in chosen.items() if name in ("text", slot("text"))}
-        feeds = None
-        if "text" in chosen and _has_lists(cells := chosen["text"]):  # a cell that holds a list is a whole feed
-            feeds = [*map(_pieces, as_list(cells))]
-            chosen |= {"text": none, "key": none}
-        frame = pl.DataFrame({name: self._column(name, cells) for name, cells in chosen.items()})
+            chosen |= {name: _messages(cells) for name, cells in chosen.items() if name in ("text", slot("text"))}
+        feeds = chosen["text"] if has_lists(chosen.get("text", none)) else None
         if feeds is not None:
-            frame = frame[np.repeat(np.arange(size), [*map(len, feeds)])]
-            frame = frame.with_columns(text=texts([post for feed in feeds for post in feed]))
-        return frame
-
-    def _column(self, name: str, cells: Cells) -> pl.Series:
-        if isinstance(cells, pl.Series) and (name in self.kept or name == "time"):
-            if self.kind == "typed" and not cells.dtype.is_nested() and cells.dtype != pl.Object:
-                return cells
-            if (blank := (cells := texts(cells)) == "").any():
-                return cells.set(blank, None)
-        return texts(cells)
+            chosen |= {"text": none, "key": none}
+        frame = {name: texts(cells) for name, cells in chosen.items()}
+        if "time" in role:
+            frame["time"] = (
+                role["time"] if self.kind == "typed" and isinstance(role["time"], pl.Series) else texts(role["time"])
+            )
+        frame |= {name: _carried(flat.get(source, none), self.kind == "typed") for name, source in self.kept.items()}
+        return pl.DataFrame(frame) if feeds is None else _one_row_a_post(pl.DataFrame(frame), feeds)
 
     def batches(self, frames: Iterable[pl.DataFrame], tally: Tally) -> Iterator[pl.DataFrame]:
         """Yield the posts of `frames` as tidy batches."""
         for frame in gathered(frames):
             if self.kind == "sheet":
-                posts = ["text", *map(slot, self.platform.text.split() if self.platform else [])]
+                posts = ["text", *map(slot, self.platform.posts() if self.platform else [])]
                 frame = frame.with_columns(
                     pl.col("author").str.strip_chars(),  # spaces around an id are a slip of the hand
                     *(without_escapes(frame[name]) for name in posts if name in frame.columns),
