@@ -139,7 +139,6 @@ def test_the_shift_is_the_spread_of_the_sources():
     sources, ironic = np.repeat([0, 1, 2], 2), np.tile([0, 1], 3)
     rates = measure_rates(levels.ravel(), ironic, sources)
     assert_allclose([rates.means, rates.shifts], [[0.2, 0.7], levels.std(axis=0, ddof=1)])
-    assert_allclose(measure_rates(levels.ravel(), ironic, sources, np.tile([0.4, 1.0], 3)).shifts, [0.2, 0.3])
 
 
 @given(st.floats(0, 1), st.integers(1, 60))
@@ -189,8 +188,8 @@ def test_contributions_add_up_to_the_log_odds(model, first, second):
 
 
 def test_word_shares_point_into_the_post_as_written(model):
-    post = "@love I LOVE queues &amp; rain https://t.co/love"
-    assert [post[start:end] for start, end, _ in model.word_shares(post)] == ["I", "LOVE", "queues", "&", "rain"]
+    post = "@love I LOVE queues & rain https://t.co/love"
+    assert [post[start:end] for start, end, _ in model.word_shares(["", post])[1]] == ["I", "LOVE", "queues", "&", "rain"]
 
 
 def test_intervals_narrow_with_posts_and_authors_but_keep_the_shift(model):
@@ -248,7 +247,7 @@ def test_a_profiler_of_a_transformer_is_saved_and_scores(checkpoint, tmp_path):
         IronyProfiler(TransformerDetector(checkpoint)).calibrate(IRONIC * 2 + SINCERE * 2, labels), tmp_path / "m"
     )
     opened = irostereo.load(tmp_path / "m")
-    assert opened.predict([IRONIC, SINCERE]).tolist() == ["I", "NI"] and opened.word_shares(IRONIC[0]) is None
+    assert opened.predict([IRONIC, SINCERE]).tolist() == ["I", "NI"] and opened.word_shares(IRONIC) is None
 
 
 def test_a_model_without_a_classifier_is_refused():

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['WordVectors', 'as_ironic', 'labelled_posts', 'WordDetector', 'word_shares']
 
-# %% ../../../nbs/models/irony/detector.ipynb #8f310e62
+# %% ../../../nbs/models/irony/detector.ipynb #bcfb7217
+import math
+import re
 from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,9 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ...condensation.pooling import by_author, owners_of
 from ...data.corpus import Matrix, Vector
+from ...encoders.characters import Packed
 from ...encoders.words import spell
 from .ridge import Bag, bag_means, ridge
 from .terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
@@ -186,21 +189,36 @@ class WordDetector(Part, ClassifierMixin, BaseEstimator):
         expect(self.table_, (PLACES,), np.int16)
         expect(np.array([self.unit_, self.intercept_]), (2,), np.floating, -1e6, 1e6)
 
-# %% ../../../nbs/models/irony/detector.ipynb #46390463
-def word_shares(detector: WordDetector, post: str) -> list[tuple[int, int, float]]:
-    """Return where each word starts and ends in `post`, and what it adds to the log-odds of irony."""
-    terms = terms_of([post])
-    if not len(terms.words):
-        return []
+# %% ../../../nbs/models/irony/detector.ipynb #b202088a
+_UNMASKED = re.compile("[^\x01-\x04\n]+")
+
+
+def _offsets(read: Packed, posts: Sequence[str]) -> Vector:
+    """Return what to add to a position in the text that was `read` to find it in its post; NaN if it is not there."""
+    offsets = np.full(len(read.text), np.nan)
+    for post, first, last in zip(posts, read.edges, read.edges[1:], strict=False):
+        reached = 0
+        for piece in _UNMASKED.finditer(read.text, first, last):
+            if (found := post.find(piece[0], reached)) >= 0:
+                offsets[piece.start() : piece.end()], reached = found - piece.start(), found + len(piece[0])
+    return offsets
+
+
+def word_shares(detector: WordDetector, posts: Sequence[str]) -> list[list[tuple[int, int, float]]]:
+    """Return, for each post, where each word starts and ends and what it adds to the log-odds of irony.
+
+    Decode HTML entities first: a line that holds one is left out.
+    """
+    terms = terms_of(posts)
+    owners = owners_of(terms.starts)
     halves = detector.table_[terms.pairs] / 2
-    halves[[0, -1]] *= 2
-    shares = (detector.table_[terms.words] + halves[:-1] + halves[1:]) * detector.unit_ * _scales(terms.lengths)
-    # The text that was read has lost its masks and entities, so positions in it are traced back to the post.
-    blocks = SequenceMatcher(None, terms.text.text, post, autojunk=len(post) > 2000).get_matching_blocks()
-    origin = {read + step: written + step for read, written, size in blocks for step in range(size)}
-    spans = [(end - len(word) + 1, end) for word, end in zip(spell(terms.text, terms.ends), terms.ends, strict=True)]
+    halves[np.r_[terms.pair_starts[:-1], terms.pair_starts[1:] - 1]] *= 2
+    before = np.arange(len(owners)) + owners
+    weights = detector.table_[terms.words] + halves[before] + halves[before + 1]
+    ends = terms.ends + 1 + _offsets(terms.text, posts)[terms.ends]
+    lengths = np.array([len(word) for word in spell(terms.text, terms.ends)], int)
+    rows = np.column_stack([ends - lengths, ends, weights * detector.unit_ * _scales(terms.lengths)[owners]])
     return [
-        (origin[first], origin[last] + 1, float(share))
-        for (first, last), share in zip(spans, shares, strict=True)
-        if first in origin and last in origin
+        [(int(start), int(end), share) for start, end, share in words.tolist() if not math.isnan(end)]
+        for words in by_author(rows, terms.starts)
     ]

@@ -54,7 +54,7 @@ class Verdict(Part):
         if not (0 <= self.ordinary < self.habitual <= 1 and 0 < self.prior < 1):
             raise InputError("ordinary and habitual must be rising shares from 0 to 1, and prior lie between 0 and 1.")
 
-# %% ../../../nbs/models/irony/profiler.ipynb #04658c36
+# %% ../../../nbs/models/irony/profiler.ipynb #608c241f
 _SIZES = np.array([200, 100, 50, 20, 10, 5, 2, 1])
 _COMPOSED = 200
 
@@ -62,14 +62,16 @@ _COMPOSED = 200
 def _held_out(verdict: Verdict, scores: Vector, ironic: Vector, sources: Vector) -> HeldOut:
     generator = np.random.default_rng(0)
     pools = [rows for name in np.unique(sources) if np.ptp(ironic[rows := np.flatnonzero(sources == name)])]
-    targets, means = np.arange(_COMPOSED) % 2, []
-    for author, target in enumerate(targets):
-        rows = pools[author // 2 % len(pools)] if pools else np.arange(len(scores))
-        ends = (0, 2 * verdict.ordinary) if target else (verdict.habitual, min(1.5 * verdict.habitual, 1))
-        feed = rows[compose(ironic[rows], generator.uniform(*np.minimum(ends, 1)), _SIZES[0], generator)]
+    pools = pools or [np.arange(len(scores))]
+    targets, origins, means = np.arange(_COMPOSED) % 2, np.arange(_COMPOSED) // 2 % len(pools), []
+    for target, origin in zip(targets, origins, strict=True):
+        rows = pools[origin]
+        share = verdict.ordinary if target else generator.uniform(verdict.habitual, min(1.5 * verdict.habitual, 1))
+        feed = rows[compose(ironic[rows], share, _SIZES[0], generator)]
         means.append(np.cumsum(scores[feed])[_SIZES - 1] / _SIZES)
     sizes, authors = np.tile(_SIZES, _COMPOSED), np.arange(_COMPOSED).repeat(len(_SIZES))
-    return HeldOut(verdict.probabilities(np.concatenate(means), sizes), sizes, authors, targets[authors])
+    probabilities = verdict.probabilities(np.concatenate(means), sizes)
+    return HeldOut(probabilities, sizes, authors, targets[authors], origins[authors])
 
 # %% ../../../nbs/models/irony/profiler.ipynb #765e44ab
 def _ironic_column(classes: Any) -> int:
@@ -147,7 +149,7 @@ class _Sums:
                 add_rows(state, owners[rows], states)
         return state
 
-# %% ../../../nbs/models/irony/profiler.ipynb #e54cc610
+# %% ../../../nbs/models/irony/profiler.ipynb #0b7aeac4
 class _Readings(_Sums):
     """The half of the profiler that turns states into verdicts, shares and contributions."""
 
@@ -164,11 +166,11 @@ class _Readings(_Sums):
         return probabilities, status
 
     def author_measures(self, state: Matrix) -> dict[str, Vector]:
-        """Return each state's share of ironic posts and its 95% interval; NaN if it is empty or unfamiliar."""
+        """Return each state's share of ironic posts and its 90% interval; NaN if it is empty or unfamiliar."""
         rates = self.verdict_.rates
         share = rates.share(_mean_scores(state)).clip(0, 1)
         share[is_foreign(state[:, _WORDS], state[:, _EVIDENCE])] = np.nan
-        low, high = interval(share, rates.chance(share, state[:, _POSTS]) + rates.shift(share))
+        low, high = interval(share, lambda true: rates.chance(true, state[:, _POSTS]) + rates.shift(true), 0.9)
         return {"ironic_share": share, "share_low": low, "share_high": high}
 
     def group_measures(self, state: Matrix) -> dict[str, tuple[float, float, float]]:
@@ -177,7 +179,7 @@ class _Readings(_Sums):
         shares = rates.share(_mean_scores(state))
         mean = shares.mean().clip(0, 1)
         spread = max(shares.var(ddof=1) if len(shares) > 1 else 0, rates.chance(mean, state[:, _POSTS]).mean())
-        low, high = interval(mean, spread / len(shares) + rates.shift(mean))
+        low, high = interval(mean, lambda true: spread / len(shares) + rates.shift(true), 0.95)
         return {"ironic_share": (float(mean), float(low), float(high))}
 
     def post_measures(self, posts: Posts) -> dict[str, Vector]:
@@ -200,11 +202,11 @@ class _Readings(_Sums):
         state, (posts, bounds) = self.states(X), flatten(X)
         return self.contributions_to(state, posts, owners_of(bounds))
 
-    def word_shares(self, post: str) -> list[tuple[int, int, float]] | None:
-        """Return each word's start, end and part of the post's log-odds, or None if the detector cannot say."""
-        return word_shares(self.detector_, post) if isinstance(self.detector_, WordDetector) else None
+    def word_shares(self, posts: Sequence[str]) -> list[list[tuple[int, int, float]]] | None:
+        """Return each word's start, end and part of its post's log-odds, or None if the detector cannot say."""
+        return word_shares(self.detector_, posts) if isinstance(self.detector_, WordDetector) else None
 
-# %% ../../../nbs/models/irony/profiler.ipynb #59bfa66a
+# %% ../../../nbs/models/irony/profiler.ipynb #d87f3fb3
 class IronyProfiler(_Readings, Part, ClassifierMixin, BaseEstimator):
     """Estimate how much of each feed is ironic. It learns from labelled posts, and scores feeds.
 
@@ -234,9 +236,9 @@ class IronyProfiler(_Readings, Part, ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         detector: Any = None,
-        ordinary: float = 0.05,
+        ordinary: float = 0.0,
         habitual: float = 0.4,
-        prior: float = 0.35,
+        prior: float = 1 / 3,
         n_jobs: int = -1,
     ) -> None:
         self.detector = detector
@@ -265,17 +267,9 @@ class IronyProfiler(_Readings, Part, ClassifierMixin, BaseEstimator):
         scores = _detect(self.detector, posts, terms_of(posts))
         return self.assemble(self.detector, fit_language(posts), scores, ironic, sources)
 
-    def assemble(
-        self,
-        detector: Any,
-        language: Language,
-        scores: Vector,
-        ironic: Vector,
-        sources: Vector,
-        elsewhere: Vector | None = None,
-    ) -> Self:
+    def assemble(self, detector: Any, language: Language, scores: Vector, ironic: Vector, sources: Vector) -> Self:
         """Finish a model from a trained detector and its held-out scores, which are as for `measure_rates`."""
-        verdict = Verdict(measure_rates(scores, ironic, sources, elsewhere), self.ordinary, self.habitual, self.prior)
+        verdict = Verdict(measure_rates(scores, ironic, sources), self.ordinary, self.habitual, self.prior)
         verdict.check_stored()
         self.detector_, self.language_, self.verdict_ = detector, language, verdict
         self.held_out_ = _held_out(verdict, scores, ironic, sources)

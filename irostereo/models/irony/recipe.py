@@ -5,15 +5,13 @@
 # %% auto #0
 __all__ = ['Material', 'gather', 'build', 'rebuild']
 
-# %% ../../../nbs/models/irony/recipe.ipynb #63cb27f3
+# %% ../../../nbs/models/irony/recipe.ipynb #cb53f7ae
 import functools
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ...data.corpus import Vector
 from ...data.irony_sets import irony_posts, lot
 from ..files.storage import save
 from .detector import WordDetector, WordVectors
@@ -25,7 +23,7 @@ from ..registry import preset_settings
 from ...runtime.errors import require
 from ...runtime.files import PathLike
 
-# %% ../../../nbs/models/irony/recipe.ipynb #c9e5f8d4
+# %% ../../../nbs/models/irony/recipe.ipynb #8c99087f
 _TESTS = 600  # held-out posts of each class and source, at most
 
 
@@ -62,26 +60,17 @@ class Material:
             self._students[name] = fit_student(kept, syllabus, self.vectors)
         return self._students[name]
 
-    def elsewhere(self, syllabus: Syllabus) -> Vector:
-        """Return the score of each of `tests` by the student that has not seen its source."""
-        scores = np.zeros(len(self.tests))
-        for source in self.sources:
-            rows = (self.tests["source"] == source).to_numpy()
-            scores[rows] = self.student(syllabus, source).transform(self.tests["post"].filter(rows))[:, 0]
-        return scores
-
-    def profiler(self, detector: Any, elsewhere: Vector | None = None, without: str = "") -> IronyProfiler:
+    def profiler(self, detector: Any, without: str = "") -> IronyProfiler:
         """Return the profiler of a detector, with error rates from all the labelled sources, or all but one."""
-        rows = (self.tests["source"] != without).to_numpy()
-        posts, ironic, sources = self.tests.filter(rows).select("post", pl.col("ironic").cast(int), "source")
-        scores, away = detector.transform(posts.to_list())[:, 0], None if elsewhere is None else elsewhere[rows]
-        return IronyProfiler().assemble(detector, self.language, scores, ironic.to_numpy(), sources.to_numpy(), away)
+        posts, ironic, sources = self.tests.filter(pl.col("source") != without).select("post", "ironic", "source")
+        scores = detector.transform(posts.to_list())[:, 0]
+        return IronyProfiler().assemble(detector, self.language, scores, ironic.to_numpy() * 1, sources.to_numpy())
 
     def cache_key(self) -> Any:
         """Return all that a stored result could depend on."""
         return [self.table.hash_rows().to_numpy(), self.teacher.revision_, self.vectors]
 
-# %% ../../../nbs/models/irony/recipe.ipynb #40df92bd
+# %% ../../../nbs/models/irony/recipe.ipynb #3374e930
 def gather(settings: dict[str, Any], data_dir: PathLike | None = None) -> Material:
     """Read the corpora, and have the teacher label them; `settings` are those of the experiment `irony`."""
     require("papers", "torch", "transformers")
@@ -95,7 +84,7 @@ def gather(settings: dict[str, Any], data_dir: PathLike | None = None) -> Materi
 
 def build(material: Material) -> IronyProfiler:
     """Return the model."""
-    return material.profiler(material.student(Syllabus()), material.elsewhere(Syllabus()))
+    return material.profiler(material.student(Syllabus()))
 
 # %% ../../../nbs/models/irony/recipe.ipynb #4a63b94f
 def rebuild(path: PathLike, preset: str = "cpu", data_dir: PathLike | None = None) -> None:

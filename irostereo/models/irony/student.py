@@ -14,25 +14,25 @@ from ...data.corpus import Vector
 from .detector import WordDetector, WordVectors
 from .ridge import Bag
 
-# %% ../../../nbs/models/irony/student.ipynb #8fed4d78
+# %% ../../../nbs/models/irony/student.ipynb #1a36eb1a
 @dataclass(frozen=True)
 class Syllabus:
     """How much each kind of evidence counts, in posts. The defaults are the packaged model's."""
 
     sources: dict[str, float] = field(  # each source's labelled posts together, half to each class
-        default_factory=lambda: {"SemEval": 5000, "iSarcasm": 4100, "Ghosh": 3000, "FigLang": 2400, "Reddit": 2500}
+        default_factory=lambda: {"SemEval": 6000, "iSarcasm": 4100, "Ghosh": 3000, "FigLang": 2400, "Reddit": 2500}
     )
     reworded: float = 0.3  # a sincere rewording of an ironic post
-    taught: float = 1.0  # a post that the teacher labelled
+    taught: float = 2.0  # a post that the teacher labelled
     anchor: float = 100_000  # the bag of a source's sincere posts
     emotion: float = 500  # the bag of one emotion
     ordinary: float = 5  # the bag of an ordinary account
-    author: float = 30  # the bag of a PAN 2022 author
+    author: float = 60  # the bag of a PAN 2022 author
     level: float = 0.39  # the teacher's mean score of sincere tweets
-    author_levels: tuple[float, float] = (0.47, 0.34)  # of I and of NI
+    author_levels: tuple[float, float] = (0.48, 0.34)  # of I and of NI
     # A small set's own posts are fitted more closely than its unseen ones, so levels need correcting, set by set.
     offsets: dict[str, float] = field(default_factory=lambda: {"Ghosh": 0.035, "FigLang": 0.015, "Reddit": -0.02})
-    penalty: float = 10
+    penalty: float = 11
 
 # %% ../../../nbs/models/irony/student.ipynb #331d22e5
 def _single_posts(table: pl.DataFrame, syllabus: Syllabus) -> pl.DataFrame:

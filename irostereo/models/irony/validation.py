@@ -87,18 +87,17 @@ def check_accounts(model: IronyProfiler, feeds: Feeds, labels: Sequence[str] | N
         "auc": None if labels is None else float(roc_auc_score(np.array(labels) == "I", probabilities[:, 0])),
     }
 
-# %% ../../../nbs/models/irony/validation.ipynb #c3bb674f
+# %% ../../../nbs/models/irony/validation.ipynb #052c51b0
 def check_sources(material: Material, syllabus: Syllabus | None, unseen: bool, feeds: int, seed: int) -> dict[str, Any]:
     """Return `check_posts` for each source, of a student or, with no `syllabus`, of the teacher.
 
     With `unseen`, each source is scored by a student that learned without it.
     """
-    elsewhere = material.elsewhere(syllabus if unseen else Syllabus()) if syllabus else None
     found = {}
     for source in material.sources:
         detector = material.student(syllabus, source if unseen else "") if syllabus else material.teacher
         posts, ironic = material.tests.filter(source=source).select("post", "ironic")
-        found[source] = check_posts(material.profiler(detector, elsewhere, source), posts, ironic, feeds, seed)
+        found[source] = check_posts(material.profiler(detector, source), posts, ironic, feeds, seed)
     return found
 
 
