@@ -1,5 +1,6 @@
 """Shares against truths that we know: invented scores for the statistics, and invented posts for the whole path."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
@@ -18,7 +19,7 @@ import irostereo
 from irostereo import InputError
 from irostereo.data.provenance import HeldOut
 from irostereo.study.prevalence import prevalence, shares
-from irostereo.study.quantification.correction import corrected_shares
+from irostereo.study.quantification.correction import corrected_shares, reweighted
 from irostereo.study.quantification.sample import sampled_shares
 
 LENGTHS = [100, 30, 10, 3, 1]
@@ -74,6 +75,24 @@ def test_intervals_cover_although_one_class_posts_less(counts, strength, authors
         covered.append(low[-1] <= truth <= high[-1])
         widths.append(high[-1] - low[-1])
     assert np.mean(covered) >= 0.92 and np.mean(widths) <= widest
+
+
+def test_the_prior_that_a_model_learned_changes_nothing():
+    rng, sizes = np.random.default_rng(0), np.full(300, 100)
+    even, probabilities = held_out_of([190, 10], rng, 4), invented(np.arange(300) // 280, sizes, rng, strength=4)
+    prior = np.array([0.95, 0.05])
+    skewed = replace(even, probabilities=reweighted(even.probabilities, prior))
+    assert_allclose(
+        one_group(skewed, reweighted(probabilities, prior), sizes)[0], one_group(even, probabilities, sizes)[0]
+    )
+
+
+def test_feeds_longer_than_any_in_training_get_wider_intervals():
+    rng, sizes = np.random.default_rng(0), np.full(3000, 100)
+    long, probabilities = held_out_of([500, 500], rng), invented(np.arange(3000) % 2, sizes, rng)
+    short = replace(long, sizes=np.where(long.sizes == 100, 8, 1))
+    matched, beyond = (np.ptp(one_group(each, probabilities, sizes)[1:], axis=0)[0] for each in (long, short))
+    assert beyond > 3 * matched
 
 
 def test_short_feeds_are_corrected_by_short_feeds():
