@@ -168,6 +168,23 @@ def test_rare_fields_far_down_a_dump_still_count(tmp_path):
     assert (len(found["6"]), found["7"], found["8"]) == (4990, ["One", "A long story"], [])
 
 
+def test_a_reddit_thread_a_bluesky_stream_and_youtube_comments(tmp_path):
+    def listing(*posts):
+        return {"kind": "Listing", "data": {"children": [{"kind": "t1", "data": post} for post in posts]}}
+
+    thread = listing(reddit(1, 7, body="One", replies=listing(reddit(2, 8, body="Two", replies=""))))
+    events = [
+        {"did": did, "commit": {"collection": f"app.bsky.feed.{kind}", "rkey": text, "record": {"text": text}}}
+        for did, kind, text in [("7", "post", "One"), ("8", "post", "Two"), ("8", "like", None)]
+    ]
+    comments = [
+        {"snippet": {"textOriginal": text, "authorDisplayName": "Sam", "authorChannelId": {"value": channel}}}
+        for channel, text in [("7", "One"), ("8", "Two")]
+    ]
+    for records in [thread], events, [{"items": comments}]:
+        assert feeds(json_lines(records, tmp_path)) == {"7": ["One"], "8": ["Two"]}
+
+
 def test_naming_a_column_keeps_the_platforms_rules(tmp_path, caplog):
     caplog.set_level(logging.INFO, "irostereo")
     path = json_lines(RECORDS["twitter-v1"], tmp_path)

@@ -119,6 +119,16 @@ def test_parquet_partitioned_by_author(tmp_path):
     assert corpus == read(table) and corpus.column("party").to_list() == ["x", "y", "x"]
 
 
+@pytest.mark.parametrize("orient", ["columns", "split", "records", "table"])
+def test_json_as_pandas_writes_it(put, orient):
+    table = pd.DataFrame({"author": ["007", "b"], "text": ["One", "Two"], "*": 1, "^a.*$": 2})
+    assert feeds(put("a.json", table.to_json(orient=orient))) == {"007": ["One"], "b": ["Two"]}
+
+
+def test_numbered_columns():
+    assert feeds(pd.DataFrame([["a", "One"]]), author_column=0, text_column=1) == {"a": ["One"]}
+
+
 def test_files_joined_end_to_end(put):
     first, second = "author,text,label\na,One,I\n", '\ufeff"author","text","label"\r\nb,Two,N\r\n'
     assert read(put("a.csv", first + second + first[:18])) == Corpus(["a", "b"], [["One"], ["Two"]], ["I", "N"])

@@ -13,7 +13,7 @@ from .batches import NotPosts
 from .fields.cells import listed, plain
 from ..runtime.errors import InputError
 
-# %% ../../nbs/data/columns.ipynb #eece0f58
+# %% ../../nbs/data/columns.ipynb #c437f5c0
 USUAL = {
     "author": [
         "authorid",
@@ -46,8 +46,8 @@ RESERVED = ("author", "text", "label", "time", "key")
 
 
 def kept_name(name: str) -> str:
-    """Return what a user's column is called beside those that every batch has."""
-    return f"input_{name}" if name in RESERVED else name
+    """Return what a user's column is called beside those that every batch has, and unlike Polars' patterns."""
+    return f"input_{name}" if name in (*RESERVED, "*") or name[:1] + name[-1:] == "^$" else name
 
 
 def called(given: str, names: Sequence[str]) -> list[str]:
@@ -61,7 +61,7 @@ def usual(ranks: Sequence[str], names: Sequence[str]) -> list[str]:
     found = ([name for short, name in spelled if short in rank] for rank in map(str.split, ranks))
     return next(filter(None, found), [])
 
-# %% ../../nbs/data/columns.ipynb #590d3db8
+# %% ../../nbs/data/columns.ipynb #8d25eb09
 @dataclass(frozen=True)
 class Columns:
     """What the user said about the columns, and what is wanted of a table.
@@ -94,7 +94,8 @@ class Columns:
 
     def given(self, role: str) -> str | None:
         """Return the name that the user gave for `role`."""
-        return {"author": self.author, "text": self.text, "label": self.label, "time": self.time}.get(role)
+        name = {"author": self.author, "text": self.text, "label": self.label, "time": self.time}.get(role)
+        return None if name is None else str(name)  # pandas may number its columns
 
     def wants(self, role: str) -> bool:
         """Return whether a column for `role` is looked for."""

@@ -155,13 +155,13 @@ def _joined(batches: list[pl.DataFrame], from_files: bool) -> pl.DataFrame:
     others = table.drop("author", "text", "time", strict=False)
     return table.with_columns(map(as_numbers, others)) if from_files else table
 
-# %% ../../nbs/data/reading.ipynb #00b45317
+# %% ../../nbs/data/reading.ipynb #44db5fc9
 LabelSource = PathLike | Mapping[Any, Any] | pl.DataFrame | Literal[False] | None
 Names = str | Sequence[str] | None
 
 
 def _names(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names or ()))
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(map(str, names or ())))
 
 
 class Reading:

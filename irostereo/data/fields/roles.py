@@ -94,7 +94,7 @@ def find_roles(sample: Block, columns: Columns, platform: Platform | None, wrapp
         roles["name"] = names[0]
     return roles
 
-# %% ../../../nbs/data/fields/roles.ipynb #b354a7c4
+# %% ../../../nbs/data/fields/roles.ipynb #f813363d
 def find_kept(sample: Block, columns: Columns, spent: list[str], is_dump: bool, where: str) -> dict[str, str]:
     """Return the user's columns to carry, by their names in a batch. Those `spent` are there already."""
     kept, names = {}, list(sample)
@@ -105,6 +105,7 @@ def find_kept(sample: Block, columns: Columns, spent: list[str], is_dump: bool, 
     if not columns.others:
         return kept
     for name in [name for name in names if name in ("lang", "subreddit")] if is_dump else names:
-        if name.strip() and name not in (*spent, *kept.values()) and not has_lists(sample[name]):
+        twice = name.startswith("data.") and name.removeprefix("data.") in sample  # a stream's item, unwrapped
+        if name.strip() and not twice and name not in (*spent, *kept.values()) and not has_lists(sample[name]):
             kept.setdefault(kept_name(name), name)
     return kept

@@ -57,7 +57,7 @@ def parse_document(content: bytes, name: str) -> list[Any]:
         raise InputError(f"{name}: broken or truncated JSON ({error}). Export it again.") from None
     return value if isinstance(value, list) else [value]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #6637e6b1
+# %% ../../../nbs/data/formats/dumps.ipynb #9017c3de
 def _is_document(head: bytes) -> bool:
     if re.match(rb"\s*\[\s*[]{[]", head):
         return True
@@ -108,6 +108,21 @@ def _lines(head: bytes, stream: IO[bytes], check: LineCheck, layout: Layout) -> 
         number += len(lines)
 
 
+def _as_records(values: list[Any]) -> list[Any]:
+    """Return the rows of a table that pandas wrote column by column, or split; other `values` as they are."""
+    if len(values) != 1 or type(table := values[0]) is not dict:
+        return values
+    if table.keys() in ({"columns", "data"}, {"columns", "index", "data"}):
+        with suppress(TypeError, ValueError):
+            return [dict(zip(map(str, table["columns"]), row, strict=True)) for row in table["data"]]
+    rows = next(iter(table.values()), None)
+    if type(rows) is not dict or not rows or not all(map(str.isdigit, rows)):
+        return values
+    if all(type(column) is dict and column.keys() == rows.keys() for column in table.values()):
+        return [{name: column[row] for name, column in table.items()} for row in rows]
+    return values
+
+
 def _items(content: bytes, check: LineCheck, layout: Layout) -> Iterator[Chunk]:
     """Yield the items of a document. A long array is only cut up at first, and then parsed a part at a time."""
     raw: list[msgspec.Raw] = []
@@ -115,7 +130,7 @@ def _items(content: bytes, check: LineCheck, layout: Layout) -> Iterator[Chunk]:
         _check_size(content, check.name)
         with suppress(ValueError, RecursionError):
             raw = msgspec.json.decode(content, type=list[msgspec.Raw])
-    values = raw or parse_document(content, check.name)
+    values = raw or _as_records(parse_document(content, check.name))
     for start in range(0, len(values), SAMPLE):
         part = values[start : start + SAMPLE]
         numbers = range(start + 1, start + 1 + len(part))
@@ -134,12 +149,12 @@ def _chunks(source: Source, check: LineCheck, layout: Layout) -> Iterator[Chunk]
     check.unit = "record"
     yield from _items(source.whole().removeprefix(codecs.BOM_UTF8), check, layout)
 
-# %% ../../../nbs/data/formats/dumps.ipynb #907d953d
+# %% ../../../nbs/data/formats/dumps.ipynb #6084c2e0
 Record = dict[str, Any]
 _OWN_TEXT = {"title", "selftext", *" ".join(USUAL["text"]).split()}
 
 
-def _posts_in(record: Record, texts: set[str], depth: int = 4) -> list[Record]:
+def _posts_in(record: Record, texts: set[str], depth: int = 50) -> list[Record]:
     """Return the posts on a page, or a record that is no page by itself."""
     for key in sorted(PAGES.intersection(record)) if depth else ():
         inner = record[key]
@@ -149,7 +164,9 @@ def _posts_in(record: Record, texts: set[str], depth: int = 4) -> list[Record]:
             continue
         if is_item:  # one post of a stream, or a page within a page
             posts = _posts_in(inner, texts, depth - 1)
-            return [record | inner] if posts[0] is inner else posts
+            replies = inner.get("replies")  # Reddit's API nests a thread
+            nested = _posts_in(replies, texts, depth - 1) if type(replies) is dict and "data" in replies else []
+            return [record | inner, *nested] if posts[0] is inner else posts
         shared = {name: value for name, value in record.items() if name != "id" and type(value) not in (dict, list)}
         posts = [post for item in inner for post in _posts_in(shared | item, texts, depth - 1)]
         return posts or [record | {"text": None}]
