@@ -2,7 +2,7 @@ PYTHON ?= python3
 LIGHT := .venv-demo/bin
 FULL := .venv/bin
 
-.PHONY: demo test lab export model site
+.PHONY: demo test lab export model irony-model site
 
 demo: $(LIGHT)/.installed
 	$(LIGHT)/irostereo demo
@@ -26,6 +26,9 @@ export: $(FULL)/.installed
 
 model: $(LIGHT)/.installed
 	$(LIGHT)/irostereo train $(or $(IROSTEREO_DATA),corpora)/pan22-train/en --out irostereo/resources/pan22.irostereo
+
+irony-model: $(FULL)/.installed
+	$(FULL)/python -c 'from irostereo.models.irony.recipe import rebuild; rebuild("irostereo/resources/irony.irostereo")'
 
 # Without Quarto, nbdev would start an installer under sudo. nbdev_docs would overwrite the README.
 site: export PATH := $(CURDIR)/$(FULL):$(PATH)

@@ -160,7 +160,7 @@ def test_prevalence_is_corrected_by_a_labelled_sample(run, demo):
 
 def test_describe(run):
     assert json.loads(run("describe", "--json")[1]) == irostereo.describe().to_dict()
-    assert run("describe", "pan22")[1] == f"{irostereo.describe('pan22')}\n"
+    assert run("describe", "pan22")[1] == run("describe", "--model", "pan22")[1] == f"{irostereo.describe('pan22')}\n"
 
 
 def test_a_submission_is_by_the_benchmark_model_unless_another_is_named(run):
@@ -216,6 +216,8 @@ def test_methods_lists_the_registry(run):
         ("predict good --format pan --out broken", ["broken", "not an earlier PAN output"]),
         ("predict good --out one.csv/rows.csv", ["not a writable folder"]),
         ("predict good --jobs 0", ["--jobs must"]),
+        ("predict good mine.irostereo", ["mine.irostereo", "--model"]),
+        ("evaluate good --method pan22", ["pan22", "--model"]),
         ("predict good --plot rows.jpg", ["rows.jpg", ".png"]),
         ("predict good --posts --per month", ["--posts", "--per."]),
         ("predict good --format pan --out sub --keep x", ["--format pan", "--keep."]),

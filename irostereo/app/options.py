@@ -150,7 +150,7 @@ def _explain(command: Parser) -> None:
     add("--anonymise", "--anonymize", action="store_true", help="hide ids, mentions and links")
     _writes(command, required=True, metavar="REPORT.html", help="the page to write")
 
-# %% ../../nbs/app/options.ipynb #f4601f12
+# %% ../../nbs/app/options.ipynb #799b8a9a
 def _train(command: Parser) -> None:
     """fit a method to labelled authors and save it"""
     _reads(command)
@@ -178,7 +178,9 @@ def _evaluate(command: Parser) -> None:
 
 def _describe(command: Parser) -> None:
     """say what a model is, what it learned from, and how well it did"""
-    command.add_argument("described", nargs="?", metavar="MODEL", help=f"{_MODEL} (default: irony)")
+    which = command.add_mutually_exclusive_group()
+    which.add_argument("described", nargs="?", metavar="MODEL", help=f"{_MODEL} (default: irony)")
+    which.add_argument("--model", help="the same, as the other commands take it")
     command.add_argument("--json", action="store_true", help="print JSON")
     _trusts(command)
 

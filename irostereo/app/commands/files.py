@@ -42,13 +42,15 @@ def about(options: Namespace) -> Iterator[None]:
         keys = ", ".join(key for key, _ in vars(options).get("settings", []))
         raise InputError(f"{paths}{f' (with --set {keys})' * bool(keys)}: {error}") from error
 
-# %% ../../../nbs/app/commands/files.ipynb #2664f808
+# %% ../../../nbs/app/commands/files.ipynb #23ea0d1b
 def inputs(options: Namespace) -> list[PathLike]:
     """Return every file and folder that a command reads."""
     from irostereo.data.streaming import companions
 
     given = vars(options)
     posts = list(filter(None, [*options.inputs, given.get("test")]))
+    if models := [path for path in posts if path.endswith(".irostereo")]:
+        raise InputError(f"{models[0]}: is a model, where posts are expected. A model is given with --model.")
     # Finding the files beside the posts takes a walk over them, and only force could replace one.
     found = [*posts, *(file for path in posts if options.force for file in companions(path)), options.labels]
     found.append(given.get("lexicon"))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['blaming', 'build']
 
-# %% ../../../nbs/app/commands/settings.ipynb #63a5217a
+# %% ../../../nbs/app/commands/settings.ipynb #1ea86dc0
 import json
 import traceback
 from argparse import ArgumentTypeError, Namespace
@@ -17,6 +17,7 @@ import msgspec
 
 from ..options import seed
 from ...models import registry
+from ...models.files.packaged import PACKAGED
 from ...runtime.errors import InputError
 from ...runtime.files import expand
 
@@ -60,7 +61,7 @@ def blaming(names: Sequence[str], options: Namespace) -> Iterator[None]:
         remedy = "Check the settings." if options.settings else "Give a scikit-learn classifier over feeds."
         raise InputError(f"--method {' '.join(names)}{chosen} failed with {cause}. {remedy}") from error
 
-# %% ../../../nbs/app/commands/settings.ipynb #4c11c423
+# %% ../../../nbs/app/commands/settings.ipynb #76422d4d
 def build(names: Sequence[str], options: Namespace) -> dict[str, Any]:
     """Return an unfitted estimator for each of `names`."""
     settings, preset = dict(options.settings), options.preset or "cpu"
@@ -71,6 +72,8 @@ def build(names: Sequence[str], options: Namespace) -> dict[str, Any]:
         raise InputError(f"--set seed: {error}.") from None
     built, unused = {}, set(settings)
     for name in names:
+        if name in PACKAGED or name.endswith(".irostereo"):
+            raise InputError(f"{name} is a fitted model, not a method to fit. To score with it, use --model.")
         with blaming([name], options):
             estimator = registry.method(name, preset, **common)
             known = estimator.get_params()

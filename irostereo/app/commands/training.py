@@ -116,10 +116,10 @@ def evaluate(options: Namespace) -> None:
         (logger.info if tabulated else print)(_as_text(results, table))
     draw(table if len(results) > 1 else results[0], options)
 
-# %% ../../../nbs/app/commands/training.ipynb #afd925c3
+# %% ../../../nbs/app/commands/training.ipynb #551fdfce
 def describe(options: Namespace) -> None:
     """Say what a model is."""
     from irostereo.study.description import describe as description_of
 
-    description = description_of(options.described, trust=options.trust)
+    description = description_of(options.described or options.model, trust=options.trust)
     print(json.dumps(description.to_dict(), indent=2) if options.json else description)
