@@ -37,7 +37,7 @@ def held_out_evaluation(model: Any) -> Evaluation | None:
     answers = classes[can.held_out.targets[rows]], classes[can.decide(probabilities)][None], probabilities[None]
     return Evaluation(type(model).__name__, classes, *answers, np.arange(len(rows)), seconds=0, cpu_seconds=0)
 
-# %% ../../nbs/study/description.ipynb #9fa70241
+# %% ../../nbs/study/description.ipynb #3d4224b5
 @dataclass(frozen=True, repr=False)
 class Description:
     """What `describe` found. Print it, or take `to_dict`. A part that the model does not record is None."""
@@ -67,6 +67,8 @@ class Description:
             counts = ", ".join(f"{label}: {count:,}" for label, count in self.trained_on["classes"].items())
             size = "{posts:,} posts by {authors:,} authors".format(**self.trained_on)
             rows["trained on"] = f"{size}{f' ({counts})' * bool(counts)}, fingerprint {self.trained_on['fingerprint']}"
+        elif self.held_out:
+            rows["trained on"] = "labelled posts, not authors; docs/model-card.md lists those of the packaged model"
         rows["gives"] = ", ".join(self.gives)
         if self.holds_author_vectors:
             rows["take care"] = "It holds a vector for each of some training authors. Share it as you would the corpus."
