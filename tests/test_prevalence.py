@@ -82,9 +82,7 @@ def test_the_prior_that_a_model_learned_changes_nothing():
     even, probabilities = held_out_of([190, 10], rng, 4), invented(np.arange(300) // 280, sizes, rng, strength=4)
     prior = np.array([0.95, 0.05])
     skewed = replace(even, probabilities=reweighted(even.probabilities, prior))
-    assert_allclose(
-        one_group(skewed, reweighted(probabilities, prior), sizes)[0], one_group(even, probabilities, sizes)[0]
-    )
+    assert_allclose(one_group(skewed, reweighted(probabilities, prior), sizes), one_group(even, probabilities, sizes))
 
 
 def test_feeds_longer_than_any_in_training_get_wider_intervals():
@@ -256,6 +254,17 @@ def test_pandas_gives_pandas_and_a_group_may_be_named_like_a_result(towns, model
     frame = pd.DataFrame(towns.with_columns(share=pl.col("author") // 1000).drop("time").to_dict(as_series=False))
     rows = prevalence(frame, model, by="share")
     assert rows["input_share"].tolist() == [1, 1, 2, 2] and rows["share"].between(0, 1).all()
+
+
+def test_the_irony_model_adds_each_groups_mean_share(demo):
+    model = irostereo.load("irony")
+    silent = pl.DataFrame({"author": ["nobody"], "text": " ", "community": "void"})
+    posts = pl.concat([demo.posts.select(silent.columns), silent])
+    *groups, void = prevalence(posts, model, by="community").filter(label="ironic_share").rows()
+    for community, _, *found, _, _ in groups:
+        state = model.states(irostereo.read(posts.filter(community=community)).feeds)
+        assert_allclose(found, model.group_measures(state)["ironic_share"])
+    assert len(groups) == 2 and void == ("void", "ironic_share", None, 0, 1, 0, 1)
 
 
 def test_a_labelled_sample_corrects_any_model(towns, tmp_path):

@@ -217,6 +217,15 @@ def test_the_label_is_the_class_that_the_model_names():
     assert rows.select("label", "confidence", "decided").rows() == [("rare", 0.3, "rare"), (None, 0.3, "rare")]
 
 
+def test_a_models_measures_become_columns(demo):
+    irony, silent = irostereo.load("irony"), pl.DataFrame({"author": ["~silent"], "text": " "})
+    rows = predict([demo.posts, silent])
+    expected = pl.DataFrame(irony.author_measures(irony.states(irostereo.read(demo.posts).feeds)))
+    assert_frame_equal(rows[:-1].select(expected.columns), expected)
+    assert rows.select(expected.columns).row(-1) == (None, None, None)
+    assert_allclose(score_posts(demo)["p_ironic"], irony.post_measures(demo.posts["text"])["p_ironic"])
+
+
 # Many authors
 
 

@@ -71,7 +71,7 @@ def _in_memory(model: Contributions, reading: Reading) -> _Scored:
         by_feed = np.argsort(np.concatenate([feeds for _, feeds in numbered]), kind="stable")
         yield pl.concat(batches, how="diagonal_relaxed").drop_nulls("text"), values[np.argsort(by_feed)]
 
-# %% ../../nbs/study/posts.ipynb #7b501b06
+# %% ../../nbs/study/posts.ipynb #b61752da
 def _tables(model: Any, reading: Reading, jobs: int | None) -> Iterator[pl.DataFrame]:
     can, threads, rows = abilities(model), cores(jobs), None
     if can.sums and can.running_contributions:
@@ -85,7 +85,7 @@ def _tables(model: Any, reading: Reading, jobs: int | None) -> Iterator[pl.DataF
     for batch, values in scored:
         columns = {f"contribution_{label}": values[:, at] for at, label in enumerate(model.classes_)}
         columns |= can.measures.post_measures(batch["text"]) if can.measures else {}
-        yield (rows := beside(batch[["author", *reading.kept, "text"]], pl.DataFrame(columns)))
+        yield (rows := beside(batch[["author", *reading.kept, "text"]], pl.DataFrame(columns, nan_to_null=True)))
     if rows is None:
         raise InputError(f"{reading.name}: found authors, but no post to score. Check text_column=.")
 

@@ -54,7 +54,7 @@ def between_sources(votes: Matrix, sources: Vector) -> Vector:
     levels = np.array([part.mean(axis=0) for part in parts])
     return np.asarray((levels.var(axis=0, ddof=1) - chance).clip(0) * (1 + 1 / len(parts)))
 
-# %% ../../../nbs/study/quantification/correction.ipynb #d905f9e1
+# %% ../../../nbs/study/quantification/correction.ipynb #57c6e0cb
 _IMAGINED_ERRORS = 0.5
 _OTHER_MODELS = 1.25
 _LEAST_DRIFT = 0.04
@@ -68,14 +68,15 @@ class Correction:
     inverse: Matrix  # turns probabilities into votes
     scatter: Matrix  # the variance of one author's vote
     margin: Matrix  # the 95% margin of the mean vote
+    shift: Matrix  # the 95% margin of its move to a new source
     drift: float  # the 95% margin of the votes' scale
 
     @property
     def telling(self) -> Vector:
         """Whether each class can be told from the others with any confidence."""
-        own = np.diag(self.margin)
-        others = (self.margin - np.diag(own)).max(axis=0)
-        return np.asarray(2 * (own**2 + others**2) + self.drift**2 < 1)
+        doubt = 2 * self.margin**2 + self.shift**2
+        own = np.diag(doubt)
+        return np.asarray(own + (doubt - np.diag(own)).max(axis=0) + self.drift**2 < 1)
 
 
 def correction(held_out: HeldOut, size: float) -> Correction:
@@ -83,7 +84,7 @@ def correction(held_out: HeldOut, size: float) -> Correction:
     rows = matching_rows(held_out, size)
     counts, same = np.array([len(each) for each in rows]), np.eye(len(rows))
     if counts.min() < 2:
-        return Correction(same, same, np.ones_like(same), 1.0)
+        return Correction(same, same, np.ones_like(same), np.zeros_like(same), 1.0)
     scores = [held_out.probabilities[each].astype(float) for each in rows]
     means = np.array([each.mean(axis=0) for each in scores])
     inverse = np.linalg.pinv(means, rcond=1e-4)
@@ -94,13 +95,13 @@ def correction(held_out: HeldOut, size: float) -> Correction:
     margin = student(counts)[:, None] * np.sqrt(_OTHER_MODELS * scatter / counts[:, None]) + missed
     beyond = max(float(held_out.sizes.max()) ** -0.5 - size**-0.5, 0)
     margin = np.hypot(margin, Z * _BEYOND_TRAINING * beyond * np.sqrt(scatter))
-    if held_out.sources is not None:
-        moves = [between_sources(each @ inverse, held_out.sources[own]) for each, own in zip(scores, rows, strict=True)]
-        margin = np.hypot(margin, student(np.array(len(np.unique(held_out.sources)))) * np.sqrt(moves))
+    sources = np.zeros_like(held_out.authors) if held_out.sources is None else held_out.sources
+    moves = [between_sources(each @ inverse, sources[own]) for each, own in zip(scores, rows, strict=True)]
+    shift = student(np.array(len(np.unique(sources)))) * np.sqrt(moves)
     mismatch = max(abs(np.mean(held_out.sizes[each] ** -0.5) - size**-0.5) for each in rows)
-    return Correction(inverse, scatter, margin, Z * float(np.hypot(_LEAST_DRIFT, mismatch)))
+    return Correction(inverse, scatter, margin, shift, Z * float(np.hypot(_LEAST_DRIFT, mismatch)))
 
-# %% ../../../nbs/study/quantification/correction.ipynb #fb8c8d3a
+# %% ../../../nbs/study/quantification/correction.ipynb #3659365f
 def _interval(
     votes: Matrix, counts: Matrix, corrections: list[Correction], training_shares: Vector
 ) -> tuple[Matrix, Matrix]:
@@ -108,17 +109,18 @@ def _interval(
     voters, estimate, same = np.maximum(counts.sum(axis=1), 1), votes.clip(0, 1), np.eye(votes.shape[1])
     mix = counts / voters[:, None]
     # Margins add as they are, not in squares: the same held-out authors stand behind every length.
-    margin = np.einsum("glc,lkc->gkc", mix, [each.margin for each in corrections])
-    scatter = np.einsum("glc,lkc->gkc", mix, [each.scatter for each in corrections])
+    tables = [[each.margin, each.shift, each.scatter] for each in corrections]
+    margin, shift, scatter = np.einsum("glc,ltkc->tgkc", mix, tables)
     drift = np.einsum("glc,l->gc", mix, [each.drift for each in corrections])
     rest = (estimate[:, :, None] + 0.1 / len(same)) * (1 - same)  # how each class's complement is made up
     rest /= rest.sum(axis=1, keepdims=True)
-    margin_in, margin_out = ((margin * same) ** 2).sum(axis=1), ((margin * rest) ** 2).sum(axis=1)
-    scatter_in, scatter_out = (scatter * same).sum(axis=1), (scatter * rest).sum(axis=1)
+    margin_in, margin_out = (((margin * side) ** 2).sum(axis=1) for side in (same, rest))
+    shift_in, shift_out = (((shift * side) ** 2).sum(axis=1) for side in (same, rest))
+    scatter_in, scatter_out = ((scatter * side).sum(axis=1) for side in (same, rest))
 
     def squared_margin(share: float | Matrix) -> Matrix:
         group = Z**2 * (share * (1 - share) + share * scatter_in + (1 - share) * scatter_out) / voters
-        labels = share**2 * margin_in + (1 - share) ** 2 * margin_out
+        labels = share**2 * (margin_in + shift_in) + (1 - share) ** 2 * (margin_out + shift_out)
         scale = (share - training_shares) ** 2 * (margin_in + margin_out + drift**2)
         return np.asarray(group + labels + scale)
 
