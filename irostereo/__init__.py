@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from irostereo.study.plot import plot as plot
     from irostereo.study.posts import score_posts as score_posts
     from irostereo.study.prevalence import prevalence as prevalence
-    from irostereo.study.report import explain as explain
+    from irostereo.study.report.page import explain as explain
     from irostereo.study.scoring import predict as predict
 
 # %% ../nbs/api.ipynb #b965fbce
@@ -51,7 +51,7 @@ _HOMES = {
     "score_posts": "study.posts",
     "prevalence": "study.prevalence",
     "contrast": "study.contrast",
-    "explain": "study.report",
+    "explain": "study.report.page",
     "plot": "study.plot",
     "write": "app.outputs.tables",
 }

@@ -86,7 +86,7 @@ def explain(options: Namespace) -> None:
     """Write the report."""
     check_output(options.out, REPORT, inputs(options), options.force)
     from irostereo.data.reading import read
-    from irostereo.study import report
+    from irostereo.study.report import page as report
 
     model = None if options.model is None else _model(options)
     options.labels = options.labels or False  # labels that come with the posts play no part
@@ -103,7 +103,8 @@ def demo(options: Namespace) -> None:
     """Profile the packaged sample with the packaged model."""
     from irostereo.app.outputs.text import aligned
     from irostereo.data.demo import DEMO, demo_corpus
-    from irostereo.study import report, scoring
+    from irostereo.study import scoring
+    from irostereo.study.report import page as report
 
     check_output(options.out, REPORT, [DEMO], options.force)
     logger.info("These accounts are invented and model-written. I is ironic style, as PAN 2022 labelled it; NI is not.")
