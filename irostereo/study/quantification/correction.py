@@ -128,7 +128,7 @@ def _interval(
     unexplained = np.maximum(np.abs(votes - estimate) - np.sqrt(squared_margin(estimate)), 0)
     return (low - 2 * unexplained).clip(0), (high + 2 * unexplained).clip(max=1)
 
-# %% ../../../nbs/study/quantification/correction.ipynb #d4d55b05
+# %% ../../../nbs/study/quantification/correction.ipynb #642fa0ee
 def corrected_shares(
     held_out: HeldOut, probabilities: Matrix, sizes: Vector, groups: Vector, familiar: Vector
 ) -> Shares:
@@ -158,4 +158,4 @@ def corrected_shares(
     estimates = (votes * used).sum(axis=1) / np.maximum((counts * used).sum(axis=1), 1)
     low, high = _interval(estimates, counts * telling, corrections, trained / trained.sum())
     voting = voters / np.maximum(authors, 1)[:, None]
-    return consistent(estimates, low * voting, 1 - (1 - high) * voting, counts.any(axis=(1, 2)))
+    return consistent(estimates, low * voting, 1 - (1 - high) * voting, counts.sum(axis=(1, 2)) > 0)

@@ -29,7 +29,7 @@ def draw_group(targets: Vector, share: float, size: int, rng: np.random.Generato
     chosen = [rng.permutation(np.flatnonzero(targets == target))[:count] for target, count in enumerate(counts)]
     return rng.permutation(np.concatenate(chosen))
 
-# %% ../../../nbs/study/quantification/simulation.ipynb #c05613a7
+# %% ../../../nbs/study/quantification/simulation.ipynb #caef6f36
 _SHORT, _TINY, _LARGEST = 5, 3, 300
 CONDITIONS = ["whole feeds", "5 posts each", "one class posts less", "groups of 3", "a labelled sample"]
 
@@ -57,8 +57,8 @@ def _trial(
     truths = TRUE_SHARES.repeat(draws)
     authors = np.concatenate([draw_group(targets, share, size, rng) for share in truths])
     groups, classes = np.arange(len(truths)).repeat(size), targets[authors]
-    chance = {"5 posts each": 1.0, "one class posts less": np.where(classes == 0, 0.8, 0.2)}.get(condition, 0.0)
-    short = (rng.random(len(authors)) < chance).astype(int)
+    in_first, in_others = {"5 posts each": (1, 1), "one class posts less": (0.8, 0.2)}.get(condition, (0, 0))
+    short = (rng.random(len(authors)) < np.where(classes == 0, in_first, in_others)).astype(int)
     probabilities, decided, status, sizes = (each[short, authors] for each in scored)
     if condition == "a labelled sample":
         labels = np.where(np.arange(len(authors)) % size < size / 3, classes, -1)
