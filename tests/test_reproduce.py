@@ -69,6 +69,7 @@ def test_it_goes_past_failures_resumes_after_a_kill_and_takes_a_users_method(tmp
         (["jang"], {"settings": {"splits": "many"}}, "splits"),
         (["jang"], {"settings": {"seed": 3}}, "its own option"),
         (["jang"], {"settings": {"jang.preset": 3}}, "jang.preset"),
+        (["jang"], {"settings": {"share": True}}, "share=true"),
         (["jang"], {"corpus": "nowhere"}, "nowhere"),
         (["jang"], {"test": "nowhere"}, "nowhere"),
         (["jang", "leaderboard"], {"preset": "cpu"}, r"(?s)data_dir=.*tweeteval-irony \(for leaderboard\).*mbti"),

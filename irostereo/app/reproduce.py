@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['experiments', 'estimate', 'Outcome', 'reproduce']
 
-# %% ../../nbs/app/reproduce.ipynb #a2775cbc
+# %% ../../nbs/app/reproduce.ipynb #3409b8b0
 import logging
 import os
 import signal
@@ -17,8 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from .commands.settings import check_type
 from ..data.reading import read
-from ..models.registry import preset_settings
+from ..models.registry import method, preset_settings
 from ..papers.records import FIGURES, NOTEBOOKS, PAPERS, RECORDS, read_records, shareable
 from ..papers.runs import read_labelled, refuse_smoke_over_results, sort_settings
 from ..runtime.errors import InputError, require
@@ -38,7 +39,7 @@ def experiments() -> dict[str, Path]:
         raise InputError(f"This installation lacks the experiments {', '.join(missing)}. Install irostereo again.")
     return {name: found[name] for name in [*PAPERS, *found] if name in found}
 
-# %% ../../nbs/app/reproduce.ipynb #dd5c914b
+# %% ../../nbs/app/reproduce.ipynb #c3a17d72
 def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the notebook parameters that `settings` give to each experiment."""
     from papermill import inspect_notebook
@@ -53,12 +54,14 @@ def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -
                 shares[name][key] = value
                 continue
             try:
-                sort_settings(name, preset, {key: value})
+                for owner in sort_settings(name, preset, {key: value})[1]:
+                    check_type(method(owner, preset), key.rpartition(".")[2], value)
                 shares[name]["settings"][key] = value
             except (InputError, TypeError) as refusal:
                 refusals.append(str(refusal))
         if len(refusals) == len(names):
-            raise InputError(f"--set {key}: " + "\n".join(dict.fromkeys(refusals)))
+            reasons = dict.fromkeys(refusal.removeprefix("--set ") for refusal in refusals)
+            raise InputError(f"--set {key}: " + "\n".join(reasons))
         if key.endswith("corpus"):
             read_labelled(value)
     return shares

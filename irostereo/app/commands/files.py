@@ -19,7 +19,7 @@ from ...runtime.destinations import check_picture
 from ...runtime.errors import InputError
 from ...runtime.files import PathLike, expand
 
-# %% ../../../nbs/app/commands/files.ipynb #137b28be
+# %% ../../../nbs/app/commands/files.ipynb #7ad8a4ec
 def reading(options: Namespace) -> dict[str, Any]:
     """Return the options that go to `irostereo.read`."""
     return {name: value for name in READING if (value := getattr(options, name)) not in (None, [])}
@@ -28,7 +28,7 @@ def reading(options: Namespace) -> dict[str, Any]:
 def refuse_with(options: Namespace, reason: str, *names: str) -> None:
     """Raise an `InputError` if one of the options `names` was given, rather than ignore it."""
     for name in names:
-        if getattr(options, name) not in (None, False, []):
+        if (value := getattr(options, name)) is not False and value not in (None, []):
             raise InputError(f"{reason}, so it does not go with {name}=.")
 
 
