@@ -71,7 +71,7 @@ def _in_memory(model: Contributions, reading: Reading) -> _Scored:
         by_feed = np.argsort(np.concatenate([feeds for _, feeds in numbered]), kind="stable")
         yield pl.concat(batches, how="diagonal_relaxed").drop_nulls("text"), values[np.argsort(by_feed)]
 
-# %% ../../nbs/study/posts.ipynb #b61752da
+# %% ../../nbs/study/posts.ipynb #8c311e8e
 def _tables(model: Any, reading: Reading, jobs: int | None) -> Iterator[pl.DataFrame]:
     can, threads, rows = abilities(model), cores(jobs), None
     if can.sums and can.running_contributions:
@@ -98,7 +98,8 @@ def post_batches(
     Examples
     --------
     >>> import irostereo
-    >>> sum(len(rows) for rows in post_batches(corpus := irostereo.demo_corpus(), "pan22")) == len(corpus.posts)
+    >>> corpus = irostereo.demo_corpus()
+    >>> sum(len(rows) for rows in post_batches(corpus)) == len(corpus.posts)
     True
     """
     return _tables(fitted(model), open_posts(data, keep, None, **read_options), jobs)
