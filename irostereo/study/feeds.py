@@ -22,7 +22,7 @@ def period_of(time: pl.Expr, per: str) -> pl.Expr:
     """Return the first day of the period that holds `time`."""
     return time.dt.date().dt.truncate(PERIODS[per]).alias("period")
 
-# %% ../../nbs/study/feeds.ipynb #13ef7c9e
+# %% ../../nbs/study/feeds.ipynb #fece121d
 def _one_value_each(values: pl.DataFrame, feeds: pl.DataFrame) -> pl.DataFrame:
     """Reduce rows of a feed's number and further columns to one a feed."""
     number, *names = values.columns
@@ -31,8 +31,8 @@ def _one_value_each(values: pl.DataFrame, feeds: pl.DataFrame) -> pl.DataFrame:
         if len(varying := distinct.filter(distinct[name].list.len() > 1).sort(number)):
             author, (one, other, *_) = feeds["author"][varying[number][0]], varying[name][0]
             raise InputError(
-                f"keep= names the column {name!r}, but author {author!r} has both {one!r} and {other!r} in it. "
-                "Keep a column with one value an author, or score posts, whose rows can keep any column."
+                f"keep= names {name.removeprefix('input_')!r}, but author {author!r} has both {one!r} and {other!r} "
+                "there. Keep a column with one value an author, or score posts, whose rows can keep any column."
             )
     return distinct.select(number, pl.nth(range(1, values.width)).list.first())
 
