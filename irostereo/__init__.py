@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-# %% ../nbs/api.ipynb #978ce1bd
+# %% ../nbs/api.ipynb #74cc0adc
 if TYPE_CHECKING:
     from irostereo.app.outputs.tables import write as write
     from irostereo.data.corpus import Corpus as Corpus
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from irostereo.models.base import FeedClassifier as FeedClassifier
     from irostereo.models.files.storage import load as load
     from irostereo.models.files.storage import save as save
+    from irostereo.models.irony.profiler import IronyProfiler as IronyProfiler
     from irostereo.models.profiler import Profiler as Profiler
     from irostereo.models.registry import method as method
     from irostereo.runtime.errors import InputError as InputError
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from irostereo.study.report.page import explain as explain
     from irostereo.study.scoring import predict as predict
 
-# %% ../nbs/api.ipynb #b965fbce
+# %% ../nbs/api.ipynb #c24afd09
 _HOMES = {
     "Corpus": "data.corpus",
     "InputError": "runtime.errors",
@@ -41,6 +42,7 @@ _HOMES = {
     "demo_corpus": "data.demo",
     "FeedClassifier": "models.base",
     "Profiler": "models.profiler",
+    "IronyProfiler": "models.irony.profiler",
     "method": "models.registry",
     "save": "models.files.storage",
     "load": "models.files.storage",

@@ -10,8 +10,8 @@ import logging
 from argparse import Namespace
 from typing import Any
 
-from .files import about, check_results, inputs, reading, refuse_with, write_results
-from ...runtime.destinations import REPORT, check_output, writing
+from .files import check_results, inputs, reading, refuse_with, write_results
+from ...runtime.destinations import REPORT, check_output
 from ...runtime.files import real
 
 logger = logging.getLogger("irostereo")
@@ -62,7 +62,7 @@ def predict(options: Namespace) -> None:
         check_results(options, "predictions")
         write_results(_predictions(options), options)
 
-# %% ../../../nbs/app/commands/studies.ipynb #ef3ec184
+# %% ../../../nbs/app/commands/studies.ipynb #ee51b4e9
 def prevalence(options: Namespace) -> None:
     """Write each class's share."""
     check_results(options, "prevalence")
@@ -85,30 +85,28 @@ def contrast(options: Namespace) -> None:
 def explain(options: Namespace) -> None:
     """Write the report."""
     check_output(options.out, REPORT, inputs(options), options.force)
-    from irostereo.data.reading import read
-    from irostereo.study.report import page as report
+    from irostereo.study.report import page
 
-    model = None if options.model is None else _model(options)
-    options.labels = options.labels or False  # labels that come with the posts play no part
-    corpus = read(options.inputs, **reading(options))
-    with about(options):
-        how = {"authors": options.authors, "anonymise": options.anonymise, "error_rate": options.error_rate}
-        page = report.explain(corpus, model, **how)
-    with writing(options.out, REPORT, options.force) as draft:
-        page.save(draft)
+    how = {name: getattr(options, name) for name in ("authors", "anonymise", "error_rate")}
+    page.explain(options.inputs, _model(options), **how, **reading(options)).save(options.out, force=options.force)
     logger.info(f"Wrote {options.out}.")
 
 
 def demo(options: Namespace) -> None:
-    """Profile the packaged sample with the packaged model."""
+    """Profile the packaged sample with the irony model, beside what each account was written to be."""
     from irostereo.app.outputs.text import aligned
     from irostereo.data.demo import DEMO, demo_corpus
     from irostereo.study import scoring
-    from irostereo.study.report import page as report
+    from irostereo.study.report import page
 
     check_output(options.out, REPORT, [DEMO], options.force)
-    logger.info("These accounts are invented and model-written. I is ironic style, as PAN 2022 labelled it; NI is not.")
-    print(*aligned([scoring.predict(DEMO)]), end="", flush=True)
-    with writing(options.out, REPORT, options.force) as draft:
-        report.explain(demo_corpus()).save(draft)
+    logger.info(
+        "These accounts are invented and model-written; written_as says what each was meant to be.\n"
+        "I means that many of an author's posts read as ironic, and NI that few do.\n"
+        "ironic_share estimates how many, with a 90% interval: 20 posts leave it wide."
+    )
+    rows = scoring.predict(DEMO, keep="label").rename({"input_label": "written_as"}).sort("p_I", descending=True)
+    shown = rows.select("author", "label", "written_as", "p_I", "ironic_share", "share_low", "share_high")
+    print(*aligned([shown]), end="", flush=True)
+    page.explain(demo_corpus()).save(options.out, force=options.force)
     logger.info(f"To see why, open {real(options.out)}")
