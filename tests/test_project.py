@@ -1,6 +1,9 @@
 """The shape of the project: notebooks and exports agree, imports run one way, and the manual's examples run."""
 
 import ast
+import doctest
+import importlib
+import json
 import re
 import shlex
 import shutil
@@ -46,6 +49,33 @@ def test_the_package_is_what_the_clean_notebooks_export(tmp_path):
     )
 
 
+def test_the_notebooks_teach_and_have_a_reading_order():
+    files = {file.relative_to(ROOT / "nbs").as_posix(): file for file in (ROOT / "nbs").rglob("[!.]*.ipynb")}
+    files = {name: file for name, file in files.items() if ".ipynb_checkpoints" not in name}
+    assert sorted(re.findall(r"\S+\.ipynb", (ROOT / "nbs" / "sidebar.yml").read_text("utf-8"))) == sorted(files)
+    library = {
+        name: json.loads(file.read_bytes())["cells"] for name, file in files.items() if "experiments/" not in name
+    }
+    shown = {name: [output for cell in cells for output in cell.get("outputs", [])] for name, cells in library.items()}
+    assert len([name for name, outputs in shown.items() if not outputs]) <= len(library) / 10
+    assert sum(any("image/png" in output.get("data", {}) for output in outputs) for outputs in shown.values()) >= 20
+    assert len([name for name, cells in library.items() for cell in cells if len(cell["source"]) > 100]) <= 2
+    for name, cells in library.items():
+        prose = "".join(line for cell in cells if cell["cell_type"] == "markdown" for line in cell["source"])
+        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (files[name].parent / link).exists(), (name, link)
+
+
+def test_the_examples_in_docstrings_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file in (ROOT / "irostereo").rglob("*.py"):
+        if ">>> " in file.read_text("utf-8"):
+            module = importlib.import_module(".".join(file.relative_to(ROOT).with_suffix("").parts))
+            assert doctest.testmod(module, optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS).failed == 0, (
+                file
+            )
+
+
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_run_one_way(layer):
     for file in (ROOT / "irostereo" / layer).rglob("*.py"):
@@ -77,7 +107,9 @@ def test_the_guide_to_a_new_method_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copy(DEMO, "posts.csv")
     page = ROOT / "docs" / "new-method.md"
-    Path("mine.py").write_text(blocks(page, "python")[0])
+    *parts, own = blocks(page, "python")
+    exec("".join(parts), {})
+    Path("mine.py").write_text(own)
     assert main(commands(page)[0]) == 0
     assert "mine:WordBayes" in capsys.readouterr().out
 
