@@ -35,7 +35,9 @@ LABELS = list("xyz") * 6
     ],
 )
 def test_the_rules_are_scikit_learns(ours, theirs, output, demo):
-    first, second = (getattr(each.fit(demo.feeds[:18], LABELS), output)(demo.feeds[18:]) for each in (ours, theirs))
+    first, second = (
+        getattr(each.fit([*map(list, demo.feeds[:18])], LABELS), output)(demo.feeds[18:]) for each in (ours, theirs)
+    )
     assert first.tolist() == (second.tolist() if output == "predict" else pytest.approx(second))
 
 

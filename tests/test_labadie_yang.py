@@ -104,9 +104,9 @@ def test_the_warm_up_sees_no_author_who_chooses_the_epoch(small, monkeypatch):
 
 
 def test_yang_keeps_no_word_of_two_authors_and_reads_no_further_than_its_limit(small):
-    feeds = [[*feed, "thrice" if row < 3 else "twice twice" if row < 5 else ""] for row, feed in enumerate(small[0])]
+    feeds = [[*feed, "thrice" if row < 3 else "doubly doubly" if row < 5 else ""] for row, feed in enumerate(small[0])]
     model = irostereo.method("yang", "smoke", max_words=500).fit(feeds, small[1])
-    assert "thrice" in model.encoder_.vocabulary_ and "twice" not in model.encoder_.vocabulary_
+    assert "thrice" in model.encoder_.vocabulary_ and "doubly" not in model.encoder_.vocabulary_
     first, second = model.predict_proba([["the " * 500], ["the " * 500 + "thrice " * 10**5]])
     assert_allclose(first, second)
 

@@ -53,7 +53,7 @@ def author_classifier(tavan: "Tavan") -> list[Any]:
     last = SVC() if tavan.classifier == "svm" else GradientBoostingClassifier(n_estimators=tavan.trees, **settings)
     return [StandardScaler(), last] if tavan.scale else [last]
 
-# %% ../../../nbs/papers/tavan/method.ipynb #08cc0d8e
+# %% ../../../nbs/papers/tavan/method.ipynb #68adfdf3
 class Tavan(Composition):
     """Concatenated mean embeddings, classified by gradient boosting or an SVM.
 
@@ -136,6 +136,7 @@ class Tavan(Composition):
         return make_pipeline(FeatureUnion(pools), *author_classifier(self))
 
     def fit(self, X: Feeds, y: Any) -> Self:
-        for module in set(self._modules()) & set(TUNED):  # a missing set is found before any other is trained on
-            post_set_path(module, self.data_dir, self.demo_posts)
+        for module in self._modules():
+            if module in TUNED:  # a missing set is found before any other is trained on
+                post_set_path(module, self.data_dir, self.demo_posts)
         return super().fit(X, y)
