@@ -49,7 +49,7 @@ def cross_fit(experts: Sequence[Expert], sample: Sample, threads: int = 1) -> Ma
             fit(place)
     return scores
 
-# %% ../../nbs/models/profiler.ipynb #b0f2037f
+# %% ../../nbs/models/profiler.ipynb #6992dbbe
 EXPERTS = ("wording", "habits", "meaning")
 MAX_CLASSES = 100
 _NUMBERS = {"penalty": (1e-9, 1e9), "subfeed": (1, np.inf), "twin_share": (0, 1)}
@@ -84,14 +84,15 @@ def _expert(given: Any, settings: dict[str, Any]) -> Expert:
             from irostereo.encoders.sentence import SentenceEncoder
             from irostereo.models.experts.meaning import Meaning
 
-            return Meaning(SentenceEncoder(settings["model"]), steps=settings["steps"])
+            encoder = SentenceEncoder(settings["model"]) if settings["model"] else SentenceEncoder()
+            return Meaning(encoder, steps=settings["steps"])
     if all(hasattr(type(given), name) for name in vars(Expert) if not name.startswith("_")):
         return clone(given)
     raise InputError(
         f"There is no expert {given!r}. Choose from {', '.join(EXPERTS)}, or give a PostExpert of your own."
     )
 
-# %% ../../nbs/models/profiler.ipynb #464ecf1a
+# %% ../../nbs/models/profiler.ipynb #2574ffb5
 class Profiler(Panel, FeedClassifier):
     """Classify authors by the calibrated sum of several experts' scores.
 
@@ -143,7 +144,7 @@ class Profiler(Panel, FeedClassifier):
         class_weight: str | None = None,
         n_jobs: int = -1,
         random_state: int | None = 0,
-        model: str = "sentence-transformers/all-MiniLM-L6-v2",
+        model: str | None = None,
         steps: int = 600,
     ) -> None:
         self.penalty = penalty
