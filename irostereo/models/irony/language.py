@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from .terms import WORD_PLACES, Terms, run_sums, shared_places, terms_of
 
 from ...data.corpus import Vector
 from ...encoders.words import spell
+from .terms import WORD_PLACES, Terms, run_sums, shared_places, terms_of
 from ...runtime.parts import Part, expect
 
-# %% ../../../nbs/models/irony/language.ipynb #8d85f493
+# %% ../../../nbs/models/irony/language.ipynb #4f8c7b8c
 _BORROWED, _UNKNOWN_ELSEWHERE = 0.1, 0.7
 _STEPS = 16  # evidence is stored in sixteenths, so that its sums are exact
 _LIMIT = -4.0  # odds of about 50 to 1 for another language
@@ -49,7 +49,14 @@ def is_foreign(words: Vector, evidence: Vector) -> Vector:
 
 
 def fit_language(posts: Sequence[str], authors: Vector | None = None) -> Language:
-    """Learn the words of `posts` that three authors use."""
+    """Learn the words of `posts` that three authors use.
+
+    Examples
+    --------
+    >>> language = fit_language(["good morning", "good morning!", "good morning?"])
+    >>> is_foreign(*language.evidence(terms_of(["Good morning", "Muy buenos días"]))).tolist()
+    [False, True]
+    """
     terms = terms_of(posts)
     is_word = terms.is_kind(_LETTERS + _UNSPACED)
     places, firsts, uses = np.unique(terms.words[is_word], return_index=True, return_counts=True)

@@ -98,7 +98,7 @@ def _checked(posts: Any, labels: Any, sources: Any) -> tuple[list[str], Vector, 
         raise InputError("Measuring a detector's errors needs ten ironic and ten sincere posts at least.")
     return posts, ironic, sources
 
-# %% ../../../nbs/models/irony/profiler.ipynb #09bd1258
+# %% ../../../nbs/models/irony/profiler.ipynb #20c32f95
 _POSTS, _SCORES, _WORDS, _EVIDENCE = range(4)
 _FIXED_POINT = 2.0**30
 
@@ -108,7 +108,7 @@ def _mean_scores(state: Matrix) -> Vector:
 
 
 class _Sums:
-    """The half of the profiler that turns posts into states."""
+    """The part of the profiler that turns posts into states."""
 
     detector_: Any
     language_: Language
@@ -149,9 +149,9 @@ class _Sums:
                 add_rows(state, owners[rows], states)
         return state
 
-# %% ../../../nbs/models/irony/profiler.ipynb #0b7aeac4
+# %% ../../../nbs/models/irony/profiler.ipynb #d2a8814c
 class _Readings(_Sums):
-    """The half of the profiler that turns states into verdicts, shares and contributions."""
+    """The part of the profiler that turns states into verdicts, shares and contributions."""
 
     def verdicts(self, state: Matrix, error_rate: float | None = None) -> tuple[Matrix, Vector]:
         """Return each state's probabilities and status, as `judge` does for feeds."""

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ...data.corpus import Vector
 
-# %% ../../../nbs/models/irony/ridge.ipynb #062cc7d9
+# %% ../../../nbs/models/irony/ridge.ipynb #8c0527d7
 @dataclass(frozen=True)
 class Bag:
     """Posts, by their rows, whose mean score should be `target`. The bag counts as much as `weight` posts."""
@@ -25,13 +25,19 @@ class Bag:
 
 
 def bag_means(bags: Sequence[Bag], posts: int) -> sparse.csr_array:
-    """Return the `(bags, posts)` matrix that averages each bag."""
+    """Return the `(bags, posts)` matrix that averages each bag.
+
+    Examples
+    --------
+    >>> bag_means([Bag(np.array([0, 2]), target=0.4, weight=10)], 3).toarray().tolist()
+    [[0.5, 0.0, 0.5]]
+    """
     sizes = np.array([len(bag.rows) for bag in bags], int)
     rows = np.concatenate([np.empty(0, int), *(bag.rows for bag in bags)])
     shares = np.repeat(1 / sizes, sizes).astype(np.float32)
     return sparse.csr_array((shares, rows, np.r_[0, sizes.cumsum()]), shape=(len(bags), posts))
 
-# %% ../../../nbs/models/irony/ridge.ipynb #5aba6dbc
+# %% ../../../nbs/models/irony/ridge.ipynb #9871c457
 def ridge(
     rows: sparse.csr_array,
     targets: Vector,
@@ -40,7 +46,13 @@ def ridge(
     penalty: float,
     steps: int = 120,
 ) -> Vector:
-    """Return the coefficients of a weighted ridge regression; `prior` multiplies a vector by their covariance."""
+    """Return the coefficients of a weighted ridge regression; `prior` multiplies a vector by their covariance.
+
+    Examples
+    --------
+    >>> ridge(sparse.csr_array([[1.0]]), np.array([2.0]), np.ones(1), lambda vector: vector, penalty=1).tolist()
+    [1.0]
+    """
     residual = rows.T @ (weights * targets)
     coefficients, plain, direction = np.zeros(len(residual)), residual, prior(residual)
     size = first = residual @ direction

@@ -48,9 +48,15 @@ class ErrorRates(Part):
         if self.gap <= 0 or self.shifts.min() <= 0:
             raise ValueError("ironic posts do not score above sincere ones")
 
-# %% ../../../nbs/models/irony/share.ipynb #3f1b9115
+# %% ../../../nbs/models/irony/share.ipynb #4c5a6a3b
 def interval(share: Vector, variance: Callable[[Vector], Vector], level: float) -> tuple[Vector, Vector]:
-    """Return the ends of the interval round a `share` from 0 to 1, given its `variance` at each true share."""
+    """Return the ends of the interval round a `share` from 0 to 1, given its `variance` at each true share.
+
+    Examples
+    --------
+    >>> np.round(interval(np.array(0.5), lambda true: 0.01 + 0 * true, 0.95), 2).tolist()
+    [0.3, 0.7]
+    """
     z, ends = ndtri((1 + level) / 2), []
     for limit in 0.0, 1.0:
         inside, outside = share, np.full(np.shape(share), limit)
@@ -95,9 +101,15 @@ def measure_rates(scores: Vector, ironic: Vector, sources: Vector) -> ErrorRates
         )
     return ErrorRates(means, variances, np.sqrt(np.maximum(shifts, (_LEAST_SHIFT * gap) ** 2) + doubts))
 
-# %% ../../../nbs/models/irony/share.ipynb #dffe0958
+# %% ../../../nbs/models/irony/share.ipynb #0af11132
 def compose(ironic: Vector, share: float, posts: int, generator: np.random.Generator) -> Vector:
-    """Return the rows of a feed in random order. A post is drawn twice only if there are too few."""
+    """Return the rows of a feed in random order. A post is drawn twice only if there are too few.
+
+    Examples
+    --------
+    >>> sorted(compose(np.array([0, 1]), 0.25, 4, np.random.default_rng(0)).tolist())
+    [0, 0, 0, 1]
+    """
     wanted = round(share * posts)
     pools = (np.flatnonzero(ironic == 1), wanted), (np.flatnonzero(ironic == 0), posts - wanted)
     return generator.permutation(np.concatenate([generator.choice(rows, n, n > len(rows)) for rows, n in pools]))

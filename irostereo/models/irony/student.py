@@ -34,7 +34,7 @@ class Syllabus:
     offsets: dict[str, float] = field(default_factory=lambda: {"Ghosh": 0.035, "FigLang": 0.015, "Reddit": -0.02})
     penalty: float = 11
 
-# %% ../../../nbs/models/irony/student.ipynb #331d22e5
+# %% ../../../nbs/models/irony/student.ipynb #e3642549
 def _single_posts(table: pl.DataFrame, syllabus: Syllabus) -> pl.DataFrame:
     """Add the rewordings, and each post's `target` and `weight`."""
     in_all = pl.col("source").replace_strict(syllabus.sources, default=pl.len().over("source"), return_dtype=float)
@@ -71,7 +71,14 @@ def writers(table: pl.DataFrame) -> Vector:
 
 
 def fit_student(table: pl.DataFrame, syllabus: Syllabus, vectors: WordVectors | None = None) -> WordDetector:
-    """Fit a detector to the posts of `table` that are not held out."""
+    """Fit a detector to the posts of `table` that are not held out.
+
+    Examples
+    --------
+    >>> from irostereo.data.irony_sets import irony_posts
+    >>> fit_student(irony_posts(demo=True).with_columns(taught=None), Syllabus())
+    WordDetector(penalty=11)
+    """
     table = table.filter(~pl.col("held_out"), pl.col("post") != "").with_columns(author=pl.coalesce("author", "post"))
     table = _single_posts(table, syllabus)
     posts, targets, weights = table["post"].to_list(), table["target"].to_numpy(), table["weight"].to_numpy()

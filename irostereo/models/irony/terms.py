@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WORD_PLACES', 'PLACES', 'PART', 'run_sums', 'Terms', 'terms_of', 'parts_of', 'shared_places']
 
-# %% ../../../nbs/models/irony/terms.ipynb #a7f47d82
+# %% ../../../nbs/models/irony/terms.ipynb #b22bed01
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from scipy import sparse
 
 from ...data.corpus import Vector
 from ...data.text import as_series, coded
-from ...encoders.characters import KINDS, Packed, character_tables, pack
+from ...encoders.characters import EDGE, KINDS, Packed, character_tables, pack
 from ...encoders.words import split_words
 from ...runtime.compiling import compiled
 from ...runtime.errors import InputError
@@ -116,11 +116,11 @@ def parts_of(posts: Sequence[str] | pl.Series) -> Iterator[pl.Series]:
     for start in range(0, max(len(texts), 1), PART):
         yield texts[start : start + PART]
 
-# %% ../../../nbs/models/irony/terms.ipynb #d03f8f2c
+# %% ../../../nbs/models/irony/terms.ipynb #50c827c8
 def shared_places(terms: Terms, counts: sparse.csr_array, authors: Vector | None) -> Vector:
     """Return the places that three authors or more use, given `terms.counts()`."""
     if authors is None:
-        authors = np.array(terms.text.text.split("\x04")[1:-1], dtype=object)
+        authors = np.array(terms.text.text.split(EDGE)[1:-1], dtype=object)
     numbers = np.unique(authors, return_inverse=True)[1]
     wrote = sparse.csr_array((np.ones(len(numbers), np.float32), (numbers, np.arange(len(numbers)))))
     return np.flatnonzero(np.bincount((wrote @ counts).indices, minlength=PLACES) >= 3)

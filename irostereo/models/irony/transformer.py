@@ -56,7 +56,7 @@ def _logits(tokenizer: Any, network: Any, posts: list[str]) -> Matrix:
                 logits[rows] = network(ids).logits.cpu().numpy()
     return logits
 
-# %% ../../../nbs/models/irony/transformer.ipynb #83b70adc
+# %% ../../../nbs/models/irony/transformer.ipynb #8c897431
 def _ironic_label(names: list[str], label: str | None) -> int:
     """Return the position among a model's labels of the one that means irony."""
     if label in names:
@@ -84,8 +84,9 @@ class TransformerDetector(Part, ClassifierMixin, BaseEstimator):
 
     Examples
     --------
-    >>> detector = TransformerDetector("cardiffnlp/twitter-roberta-base-irony")
-    >>> model = IronyProfiler(detector).calibrate(posts, labels)  # doctest: +SKIP
+    >>> from irostereo.models.irony.profiler import IronyProfiler
+    >>> profiler = IronyProfiler(TransformerDetector("my-classifier"))
+    >>> profiler.calibrate(posts, labels).predict(feeds)  # doctest: +SKIP
     """
 
     stores = ("revision_",)
