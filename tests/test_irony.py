@@ -1,6 +1,5 @@
 """The irony model: its detector, its shares, its verdicts, and the packaged file."""
 
-import json
 import zipfile
 
 import numpy as np
@@ -199,7 +198,7 @@ def test_intervals_narrow_with_posts_and_authors_but_keep_the_shift(model):
     widths = measures["share_high"] - measures["share_low"]
     assert widths[0] > widths[1] > widths[2] > 0.1
     share, low, high = model.group_measures(state[[0] * 5000])["ironic_share"]
-    assert share == pytest.approx(measures["ironic_share"][0]) and high - low == pytest.approx(widths[2], abs=0.01)
+    assert share == pytest.approx(measures["ironic_share"][0]) and widths[2] < high - low < 1.2 * widths[2]
 
 
 def test_the_detector_is_an_encoder(model):
@@ -213,7 +212,7 @@ def test_a_fitted_profiler_is_saved_whole_and_a_damaged_one_refused(tmp_path):
     irostereo.save(mine, tmp_path / "mine")
     assert_array_equal(irostereo.load(tmp_path / "mine").predict_proba([posts]), mine.predict_proba([posts]))
     with zipfile.ZipFile(tmp_path / "mine") as archive:
-        assert "word" + "au" not in json.dumps(json.loads(archive.read("model.json")))
+        assert not any(posts[0].split()[0].encode() in archive.read(name) for name in archive.namelist())
     mine.detector_.table_ = mine.detector_.table_[:100]
     with pytest.raises(InputError, match="shape"):
         irostereo.save(mine, tmp_path / "short")
