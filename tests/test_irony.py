@@ -188,7 +188,8 @@ def test_contributions_add_up_to_the_log_odds(model, first, second):
 
 def test_word_shares_point_into_the_post_as_written(model):
     post = "@love I LOVE queues & rain https://t.co/love"
-    assert [post[start:end] for start, end, _ in model.word_shares(["", post])[1]] == ["I", "LOVE", "queues", "&", "rain"]
+    blank, words = model.word_shares(["", post])
+    assert not blank and [post[start:end] for start, end, _ in words] == ["I", "LOVE", "queues", "&", "rain"]
 
 
 def test_intervals_narrow_with_posts_and_authors_but_keep_the_shift(model):

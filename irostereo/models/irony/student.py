@@ -34,10 +34,10 @@ class Syllabus:
     offsets: dict[str, float] = field(default_factory=lambda: {"Ghosh": 0.035, "FigLang": 0.015, "Reddit": -0.02})
     penalty: float = 11
 
-# %% ../../../nbs/models/irony/student.ipynb #e3642549
+# %% ../../../nbs/models/irony/student.ipynb #0a959a66
 def _single_posts(table: pl.DataFrame, syllabus: Syllabus) -> pl.DataFrame:
     """Add the rewordings, and each post's `target` and `weight`."""
-    in_all = pl.col("source").replace_strict(syllabus.sources, default=pl.len().over("source"), return_dtype=float)
+    in_all = pl.col("source").replace_strict(syllabus.sources, default=pl.len().over("source"), return_dtype=pl.Float64)
     labelled, taught = in_all / 2 / pl.len().over("source", "ironic"), pl.col("taught").is_not_null() * syllabus.taught
     table = table.with_columns(
         target=pl.coalesce(pl.col("ironic").cast(float), "taught", 0.5),

@@ -99,7 +99,7 @@ def fine_tune(
         network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
-# %% ../../../nbs/models/irony/teacher.ipynb #dd60f8ab
+# %% ../../../nbs/models/irony/teacher.ipynb #1ed78a15
 class Teacher(TransformerDetector):
     """A transformer that scores no post twice."""
 
@@ -122,7 +122,8 @@ def train_teacher(table: pl.DataFrame, **settings: Any) -> Teacher:
     if not (folder := teacher_folder(taught, **settings)).exists():
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(folder) as draft:
-            fine_tune(taught["post"].to_list(), *taught.select("ironic", "weight").to_numpy().T, draft, **settings)
+            posts, ironic, weights = taught.select("post", "ironic", "weight")
+            fine_tune(posts.to_list(), ironic.to_numpy(), weights.to_numpy(), draft, **settings)
     return Teacher(str(folder)).fit()
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TransformerDetector']
 
-# %% ../../../nbs/models/irony/transformer.ipynb #12c663db
+# %% ../../../nbs/models/irony/transformer.ipynb #8ab04ff0
 import functools
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,13 +14,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 
-from ...data.corpus import Matrix, Vector
+from ...data.corpus import Matrix
 from ...data.text import normalise
-from .detector import as_ironic
+from .detector import Detector, as_ironic
 from ...runtime.errors import InputError, require
-from ...runtime.parts import Part
 
 # %% ../../../nbs/models/irony/transformer.ipynb #fb2a0cb4
 @functools.lru_cache(maxsize=2)
@@ -56,7 +54,7 @@ def _logits(tokenizer: Any, network: Any, posts: list[str]) -> Matrix:
                 logits[rows] = network(ids).logits.cpu().numpy()
     return logits
 
-# %% ../../../nbs/models/irony/transformer.ipynb #8c897431
+# %% ../../../nbs/models/irony/transformer.ipynb #3c19eb1c
 def _ironic_label(names: list[str], label: str | None) -> int:
     """Return the position among a model's labels of the one that means irony."""
     if label in names:
@@ -69,7 +67,7 @@ def _ironic_label(names: list[str], label: str | None) -> int:
     raise InputError(f"Say with label= which of the model's labels means irony: {', '.join(names)}.")
 
 
-class TransformerDetector(Part, ClassifierMixin, BaseEstimator):
+class TransformerDetector(Detector):
     """A trained Hugging Face classifier as a detector of irony, and as an encoder whose one column is the probability.
 
     It reads posts without their mentions, links and hashtags. A saved profiler holds the model's name and revision,
@@ -90,15 +88,15 @@ class TransformerDetector(Part, ClassifierMixin, BaseEstimator):
     """
 
     stores = ("revision_",)
-    classes_ = np.array([0, 1])
+    revision_: str | None = None
 
     def __init__(self, model: str, label: str | None = None) -> None:
         self.model = model
         self.label = label
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
+    def fit(self, X: Any = None, y: Any = None, authors: Any = None) -> Self:
         """Load the model, and hold to its present revision from now on. Nothing is learned."""
-        vars(self).pop("revision_", None)
+        self.revision_ = None
         self.transform([])
         return self
 
@@ -107,21 +105,12 @@ class TransformerDetector(Part, ClassifierMixin, BaseEstimator):
         require("papers", "torch", "transformers")
         from irostereo.encoders.neural.pretrained import revision_of
 
-        self.revision_: str = revision_of(str(self.model), vars(self).get("revision_"))
+        self.revision_ = revision_of(str(self.model), self.revision_)
         tokenizer, network = _loaded(str(self.model), self.revision_)
         names = [network.config.id2label[number] for number in range(network.config.num_labels)]
         column, logits = _ironic_label(names, self.label), _logits(tokenizer, network, normalise(X, masks=False))
         alone = len(names) == 1 or network.config.problem_type == "multi_label_classification"
         return (expit(logits) if alone or not len(logits) else softmax(logits, axis=1))[:, [column]]
-
-    def predict_proba(self, X: Sequence[str]) -> Matrix:
-        """Return each post's probabilities of being sincere and ironic."""
-        ironic = self.transform(X)
-        return np.hstack([1 - ironic, ironic])
-
-    def predict(self, X: Sequence[str]) -> Vector:
-        """Return 1 for each post that is more likely ironic than not, and else 0."""
-        return self.predict_proba(X).argmax(axis=1)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

@@ -87,7 +87,7 @@ def check_accounts(model: IronyProfiler, feeds: Feeds, labels: Sequence[str] | N
         "auc": None if labels is None else float(roc_auc_score(np.array(labels) == "I", probabilities[:, 0])),
     }
 
-# %% ../../../nbs/models/irony/validation.ipynb #052c51b0
+# %% ../../../nbs/models/irony/validation.ipynb #d4b1024d
 def check_sources(material: Material, syllabus: Syllabus | None, unseen: bool, feeds: int, seed: int) -> dict[str, Any]:
     """Return `check_posts` for each source, of a student or, with no `syllabus`, of the teacher.
 
@@ -97,7 +97,7 @@ def check_sources(material: Material, syllabus: Syllabus | None, unseen: bool, f
     for source in material.sources:
         detector = material.student(syllabus, source if unseen else "") if syllabus else material.teacher
         posts, ironic = material.tests.filter(source=source).select("post", "ironic")
-        found[source] = check_posts(material.profiler(detector, source), posts, ironic, feeds, seed)
+        found[source] = check_posts(material.profiler(detector, source), posts.to_list(), ironic, feeds, seed)
     return found
 
 
