@@ -152,7 +152,7 @@ def score(
     cost, groups = (watch.seconds, watch.cpu_seconds), shared_groups(author_groups(corpus))
     return Evaluation(name or type(model).__name__, classes, truth, *outputs, *cost, groups)
 
-# %% ../../nbs/evaluation/protocols.ipynb #2e3ac28b
+# %% ../../nbs/evaluation/protocols.ipynb #9119b01a
 @dataclass(frozen=True)
 class Trial:
     """Labelled authors, their folds, each one's group, and the place of the first that may be scored."""
@@ -172,7 +172,8 @@ def _held_out(training: Corpus, test: Corpus, groups: Any, same_authors: bool) -
     if groups is not None and groups is not False:
         raise InputError("groups= shapes the folds of a cross-validation, so it does not go with test=.")
     labels = [*(training.labels or []), *_as_classes(test, np.unique(np.asarray(training.labels))).tolist()]
-    both = Corpus([*map(str, range(len(labels)))], training.feeds + test.feeds, labels)
+    # Fitting reads the training authors' ids, to keep them out of the model. The test authors' ids may repeat those.
+    both = Corpus([*training.ids, *(f"\0{author}" for author in test.ids)], training.feeds + test.feeds, labels)
     both.origin = training.origin
     numbers, first = author_groups(both, groups), len(training)
     if not same_authors:
