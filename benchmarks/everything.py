@@ -25,6 +25,11 @@ SCRIPTS = {
     "encoder": [PAN22],
     "graph": [],
     "lexicon": [],
+    "reading": [],
+    "irony": [PAN22],
+    "study": [],
+    "report": [],
+    "contrast": ["speed", DATA],
 }
 
 

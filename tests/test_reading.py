@@ -517,3 +517,11 @@ def test_seen_is_a_set(groups):
         fresh = [str(key) for key in dict.fromkeys(keys) if key not in oracle]
         assert seen.unseen(batch, batches.Tally())["text"].drop_nulls().to_list() == fresh
         oracle.update(keys)
+
+
+def test_an_outbox_may_open_with_any_number_of_boosts():
+    boost = {"type": "Announce", "actor": "ada", "object": "https://example.org/1", "to": ["as:Public"]}
+    own = {"type": "Create", "actor": "ada", "to": ["as:Public"], "object": {"content": "<p>Mine</p>"}}
+    empty = own | {"object": {"id": "https://example.org/2", "summary": "No words"}}
+    for items, expected in ([*[boost] * 1200, own, empty], ["Mine"]), ([boost], []):
+        assert feeds_in("outbox.json", json.dumps({"orderedItems": items})) == {"ada": expected}

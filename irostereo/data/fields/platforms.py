@@ -15,7 +15,7 @@ import polars as pl
 from .cells import MISSING
 from .markup import from_html, unquoted
 
-# %% ../../../nbs/data/fields/platforms.ipynb #7bc8a5db
+# %% ../../../nbs/data/fields/platforms.ipynb #5e52636d
 Test = Callable[[pl.Expr], pl.Expr]
 _NO = [*MISSING, "None", "[]", "{}", "list()", "character(0)", "0", "0.0", "-1"]
 _NO += ["false", "False", "FALSE", "f", "F", "no", "No", "NO", "N"]
@@ -63,6 +63,8 @@ class Platform:
         Where the full addresses of links are.
     clean : callable or None
         Takes the platform's markup out of a column of posts.
+    textless : bool
+        A repost has no text field, so the first rows of a file may show none.
     """
 
     name: str
@@ -79,6 +81,7 @@ class Platform:
     public: dict[str, Test] = field(default_factory=dict)
     links: str = ""
     clean: Callable[[pl.Series], pl.Series] | None = None
+    textless: bool = False
 
     def posts(self) -> list[str]:
         """Return the fields that hold a post's words."""
@@ -128,7 +131,7 @@ TWARC_CSV = replace(
     clean=lambda posts: posts.str.replace_all(r"(\\r)?\\n", "\n"),
 )
 
-# %% ../../../nbs/data/fields/platforms.ipynb #3f7372ae
+# %% ../../../nbs/data/fields/platforms.ipynb #97c24ccc
 REDDIT = Platform(
     "Reddit",
     signs="""selftext subreddit subreddit_id subreddit_name link_id created_utc author_fullname=t2_ body+parent_id
@@ -154,8 +157,9 @@ MASTODON = Platform(
 )
 OUTBOX = Platform(
     "ActivityPub",
-    signs="actor+object.content",
+    signs="actor+object.content actor+type=Announce",
     text="object.content",
+    textless=True,
     author="actor",
     id="object.id",
     time="published object.published",

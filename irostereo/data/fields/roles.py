@@ -63,7 +63,7 @@ def _column_for(role: str, sample: Block, columns: Columns, first: list[str], wh
         raise columns.missing(role, list(sample), where)
     return found[0] if found else None
 
-# %% ../../../nbs/data/fields/roles.ipynb #043cf807
+# %% ../../../nbs/data/fields/roles.ipynb #caf31649
 def platform_posts(sample: Block, platform: Platform | None, wrapper: str) -> list[str]:
     """Return the columns in which a platform has its posts."""
     known = {plain(wrapper + name) for name in (platform.posts() if platform else ())}
@@ -76,7 +76,7 @@ def find_roles(sample: Block, columns: Columns, platform: Platform | None, wrapp
     for role in ("text", "author", "label", "id", "time"):
         first = []
         if platform and columns.wants(role) and not columns.given(role):
-            if role == "text" and platform_posts(sample, platform, wrapper):
+            if role == "text" and (platform.textless or platform_posts(sample, platform, wrapper)):
                 continue
             own = {"author": platform.author, "id": platform.id, "time": platform.time}.get(role, "").split()
             wrapped = " ".join(USUAL[role]).split() if wrapper and role != "label" else []

@@ -15,7 +15,7 @@ from .cells import MISSING, Block, plain, texts
 from .markup import QUOTATION, unquoted, with_links
 from .platforms import PLATFORMS, TELEGRAM, WRAPPERS, Platform, Test
 
-# %% ../../../nbs/data/fields/rules.ipynb #04f130c8
+# %% ../../../nbs/data/fields/rules.ipynb #61d70729
 def recognise(sample: Block, has_text: bool = False) -> tuple[Platform | None, str]:
     """Return the platform whose posts `sample` holds, if any, and the wrapper around their fields.
 
@@ -32,7 +32,8 @@ def recognise(sample: Block, has_text: bool = False) -> tuple[Platform | None, s
         if not wrapper or any(name.startswith(plain(wrapper)) for name in columns):
             for platform in PLATFORMS:
                 signed = any(all(shows(wrapper, part) for part in sign.split("+")) for sign in platform.signs.split())
-                if signed and ((has_text and not wrapper) or any(shows(wrapper, name) for name in platform.posts())):
+                elsewhere = platform.textless or (has_text and not wrapper)
+                if signed and (elsewhere or any(shows(wrapper, name) for name in platform.posts())):
                     return platform, wrapper
     return None, ""
 
