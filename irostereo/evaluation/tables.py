@@ -90,7 +90,7 @@ def p_text(p: float) -> str:
     """Return a p-value as it is usually written."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
-# %% ../../nbs/evaluation/tables.ipynb #04876d76
+# %% ../../nbs/evaluation/tables.ipynb #88a2ed63
 _MARKS = "abcdefghijklmnopqrstuvwxyz"
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -116,7 +116,7 @@ def _text(cell: Any) -> str:
         return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3f}"
     return "–" if cell is None else f"{cell:,}" if type(cell) is int else str(cell)
 
-
+# %% ../../nbs/evaluation/tables.ipynb #d907569a
 @dataclass(frozen=True)
 class Table:
     """A caption, column names and rows; a cell is text, a number, a `Score` or None."""
