@@ -14,7 +14,7 @@ import polars as pl
 
 from .fields.cells import from_pandas, texts
 
-# %% ../../nbs/data/origin.ipynb #9fce008b
+# %% ../../nbs/data/origin.ipynb #8d93fcd8
 @dataclass
 class Origin:
     """The kind of table that the posts came in.
@@ -45,7 +45,7 @@ class Origin:
 
     def give(self, table: pl.DataFrame) -> Any:
         """Return `table` as the user's kind of table, with `author` and their own columns of the types they had."""
-        authors = table["author"].to_list() if self.ids and "author" in table.columns else [None]
+        authors: list[Any] = table["author"].to_list() if self.ids and "author" in table.columns else [None]
         ids = [self.ids[author] for author in authors] if all(author in self.ids for author in authors) else None
         if not self.pandas:
             known = ids is not None and self.id_type is not None

@@ -49,7 +49,7 @@ def cross_fit(experts: Sequence[Expert], sample: Sample, threads: int = 1) -> Ma
             fit(place)
     return scores
 
-# %% ../../nbs/models/profiler.ipynb #6992dbbe
+# %% ../../nbs/models/profiler.ipynb #763f1a81
 EXPERTS = ("wording", "habits", "meaning")
 MAX_CLASSES = 100
 _NUMBERS = {"penalty": (1e-9, 1e9), "subfeed": (1, np.inf), "twin_share": (0, 1)}
@@ -62,7 +62,7 @@ def _check_settings(settings: dict[str, Any]) -> None:
         value, (kind, words) = settings[name], (Real, "a") if name in _NUMBERS else (Integral, "a whole")
         if value is None and name in _OPTIONAL:
             continue
-        if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:  # type: ignore[arg-type]
+        if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:
             raise InputError(f"{name} must be {words} number from {low:g} to {high:g}, not {value!r}.")
     if not settings["n_jobs"]:
         raise InputError("n_jobs is a number of threads, or -1 for all cores; not 0.")

@@ -50,7 +50,7 @@ class Judge(Part):
     def check_stored(self) -> None:
         expect(self.weights, self.calibration.prior.shape, low=0)
 
-# %% ../../nbs/models/verdicts.ipynb #8fc9c92a
+# %% ../../nbs/models/verdicts.ipynb #8b5ebbb2
 def fit_judge(sample: Sample, scores: Matrix, balanced: bool = False) -> tuple[Judge, HeldOut | None]:
     """Fit to the held-out (sub-feeds, experts, heads) `scores`; return the held-out probabilities too."""
     real = sample.subfeeds_of(np.ones(len(sample.targets), bool))
@@ -59,7 +59,7 @@ def fit_judge(sample: Sample, scores: Matrix, balanced: bool = False) -> tuple[J
     importance = sample.balance() if balanced else np.ones(len(sample.targets))
     prior = np.bincount(sample.targets, importance) / importance.sum()
     unequal, shares = np.ptp(np.bincount(sample.targets)) > 1, (importance / np.bincount(authors))[authors] * held
-    calibration = fit_calibration(scores, sizes, targets, shares, prior, unequal)
+    calibration = fit_calibration(scores, sizes, targets, shares, prior, bool(unequal))
     probabilities, weights = calibration.probabilities(scores, sizes), decision_weights(prior)
     named = (probabilities * weights).argmax(axis=1)
     abstention = fit_abstention(probabilities[np.arange(len(real)), named], (named != targets) | ~held, sizes, authors)

@@ -40,7 +40,7 @@ def listed(names: Sequence[str]) -> str:
     """Return the names of columns as a message shows them."""
     return ", ".join(repr(name[:40]) for name in names[:30]) + (", …" if len(names) > 30 else "")
 
-# %% ../../../nbs/data/fields/cells.ipynb #3e2356c8
+# %% ../../../nbs/data/fields/cells.ipynb #ebf532f0
 Cells = pl.Series | list[Any]
 # How R, spreadsheets, databases and pandas write a missing value.
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "nan", "NaN", "NAN", "NaT", "\\N"]
@@ -53,8 +53,8 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, float | np.floating):
         if value != value:
             return None
-        exact = 2**24 if isinstance(value, np.float32) else 1e15
-        return f"{value:e}" if abs(value) >= exact else str(int(value) if value.is_integer() else value)
+        exact: float = 2.0**24 if isinstance(value, np.float32) else 1e15
+        return f"{value:e}" if abs(float(value)) >= exact else str(int(value) if value.is_integer() else value)
     if isinstance(value, dict | list):
         with suppress(TypeError, ValueError):
             return msgspec.json.encode(value).decode()

@@ -96,7 +96,7 @@ def truth_pairs(source: Source, column: str | None = None) -> Iterator[tuple[str
                 )
             yield fields[0], fields[field - 1]
 
-# %% ../../../nbs/data/formats/pan.ipynb #de4cbab7
+# %% ../../../nbs/data/formats/pan.ipynb #e48e1900
 def pan_reader(tally: Tally) -> Callable[[Source], Iterator[pl.DataFrame]]:
     """Return a function that yields the posts of one author's file."""
 
@@ -111,7 +111,8 @@ def pan_reader(tally: Tally) -> Callable[[Source], Iterator[pl.DataFrame]]:
         other = content.id or name.partition("_")[0]  # 2013 puts the labels after the id in the file's name
         if other != name and name not in (known := labelled(truth_near(source))) and other in known:
             name = other
-        author, posts = unicodedata.normalize("NFC", name), [*map("".join, content.posts)] or [None]
+        author = unicodedata.normalize("NFC", name)
+        posts: list[str | None] = [*map("".join, content.posts)] or [None]
         if language := content.language or _language(source):
             tally.languages[author] = language
         columns = {"author": [author] * len(posts), "text": posts, "key": [*map(str, range(len(posts)))]}

@@ -127,12 +127,12 @@ def _labelled(posts: Sequence[str], labels: Any) -> Labelled:
     rows = np.flatnonzero((labels >= 0).any(axis=1))
     return [posts[row] for row in rows], labels[rows]  # type: ignore[call-overload]
 
-# %% ../../../nbs/encoders/neural/fine_tuning.ipynb #4ca3920c
+# %% ../../../nbs/encoders/neural/fine_tuning.ipynb #bfb374a1
 def _set_aside(data: Labelled, share: float, seed: int) -> list[Labelled]:
     """Return the posts to train on, and those to validate on."""
     posts, labels = data
     parts = inner_split(np.unique(labels, axis=0, return_inverse=True)[1], share, seed)
-    return [([posts[row] for row in rows], labels[rows]) for rows in parts]  # type: ignore[call-overload]
+    return [([posts[row] for row in rows], labels[rows]) for rows in parts]
 
 # %% ../../../nbs/encoders/neural/fine_tuning.ipynb #5a57a993
 class PostModel(Part, TransformerMixin, BaseEstimator):

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['TAGS', 'part_class', 'tag_of']
 
-# %% ../../../nbs/models/files/tags.ipynb #237a2209
+# %% ../../../nbs/models/files/tags.ipynb #e98b9dd5
 from importlib import import_module
+from typing import Any
 
 from ...runtime.errors import require
 
-# %% ../../../nbs/models/files/tags.ipynb #f0952fc5
+# %% ../../../nbs/models/files/tags.ipynb #42008b84
 _LIGHT = {
     "pipeline": "sklearn.pipeline:Pipeline",
     "union": "sklearn.pipeline:FeatureUnion",
@@ -70,7 +71,7 @@ _WITH_TORCH = {
 TAGS = _LIGHT | _WITH_TORCH
 
 
-def part_class(tag: str) -> type:
+def part_class(tag: str) -> Any:
     """Return the class that `tag` names, or raise a `LookupError`."""
     if tag not in TAGS:
         raise LookupError(f"no part has the tag {tag!r}")
