@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['was_trained_on', 'class_shares', 'group_measures', 'quality', 'findings']
 
-# %% ../../../nbs/study/report/overview.ipynb #75c552ce
+# %% ../../../nbs/study/report/overview.ipynb #a82995b3
 import logging
 import re
+import threading
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def quality(model: Any, scored: Scored) -> dict[str, Any] | None:
         short = {"here": here, "length": np.median(held.sizes[near]), "accuracy": right.mean()}
     return evaluation.summary() | {"length": length, "short": short}
 
-# %% ../../../nbs/study/report/overview.ipynb #86520c9a
+# %% ../../../nbs/study/report/overview.ipynb #fe28beb4
 _AUTHORS, _POSTS, _CHARACTERS = 600, 30_000, 4_000_000
 
 
@@ -97,10 +98,10 @@ def _varied(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def findings(feeds: Feeds, scored: Scored, names: Names | None = None) -> dict[int, list[dict[str, Any]]] | None:
     """Return, by the number of each class, its strongest terms; None if too few authors have a label to compare."""
-    logger = logging.getLogger("irostereo")
+    logger, thread = logging.getLogger("irostereo"), threading.get_ident()
 
     def quiet(record: logging.LogRecord) -> bool:  # its advice names options that a report does not have
-        return False
+        return record.thread != thread
 
     logger.addFilter(quiet)
     try:

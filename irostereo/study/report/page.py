@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Report', 'explain']
 
-# %% ../../../nbs/study/report/page.ipynb #613f7eb6
+# %% ../../../nbs/study/report/page.ipynb #bb427060
 import base64
 import hashlib
 import html
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,7 +82,7 @@ def _chosen(corpus: Corpus, authors: Sequence[str]) -> Corpus:
         raise InputError(f"There is no author {missing[0]!r}. `irostereo predict` lists the ids.")
     return corpus.take([places[author] for author in wanted])
 
-# %% ../../../nbs/study/report/page.ipynb #5a04b0b4
+# %% ../../../nbs/study/report/page.ipynb #e68321e7
 def explain(
     corpus: Any,
     model: Any = None,
@@ -123,11 +124,12 @@ def explain(
     if not len(corpus):
         raise InputError("There is no author to report on.")
     feeds, classes = check_feeds(corpus.feeds), _class_names(model, names)
-    with cache.disabled():
+    is_group = authors is None and len(feeds) > 1
+    with cache.disabled(), ThreadPoolExecutor(1) as pool:
         scored = score(model, feeds, error_rate)
+        findings = pool.submit(overview.findings, feeds, scored, names) if is_group else None
         rows = author_data(model, corpus.ids, feeds, scored, names)
     settings = {"classes": classes, "baseline": baseline.tolist(), "stages": STAGES.tolist(), "levels": LEVELS}
-    is_group = authors is None and len(feeds) > 1
     return _render(
         data=as_json(settings | {"irony": measures_irony(model), "authors": rows}),
         classes=classes,
@@ -141,7 +143,7 @@ def explain(
         shares=overview.class_shares(model, scored) if is_group else [],
         means=overview.group_measures(model, scored),
         quality=overview.quality(model, scored),
-        findings=overview.findings(feeds, scored, names) if is_group else None,
+        findings=findings and findings.result(),
         reliance=reliance(model, words=not anonymise),
         irony=measures_irony(model),
         benchmark=is_benchmark(model),
