@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from .evidence import Scored, extremes, paths, pushes
-from .insight import strongest_habits
-from .quotes import quotes
 
 from ...data.corpus import Feeds, Vector
 from ...data.names import Names
 from ...models.abilities import abilities
 from ...runtime.timing import progress
+from .evidence import Scored, extremes, paths, pushes
+from .insight import strongest_habits
+from .quotes import quotes
 
 # %% ../../../nbs/study/report/authors.ipynb #67e6fe93
 MAX_AUTHORS, POSTS_EACH_WAY = 2_000, 5
@@ -34,7 +34,7 @@ def measures_irony(model: Any) -> bool:
     measures = abilities(model).measures
     return measures is not None and "p_ironic" in measures.post_measures([])
 
-# %% ../../../nbs/study/report/authors.ipynb #566c0117
+# %% ../../../nbs/study/report/authors.ipynb #1a7d69fb
 def _short(value: float) -> float | None:
     return float(f"{value:.4g}") if np.isfinite(value) else None
 
@@ -72,7 +72,8 @@ def _quote_posts(model: Any, details: list[dict[str, Any]], names: Names | None)
 def author_data(model: Any, ids: list[str], feeds: Feeds, scored: Scored, names: Names | None) -> list[dict[str, Any]]:
     """Return the JSON data of each listed author. With `names` to hide, the authors are numbered."""
     rows, confidence = listed(scored), scored.confidence
-    posted, details = rows[scored.status[rows] != "no_posts"], []
+    posted = rows[scored.status[rows] != "no_posts"]
+    details: list[dict[str, Any]] = []
     for block in progress(np.split(posted, range(250, len(posted), 250)), "Explaining", unit="block"):
         details += _evidence(model, feeds, scored, block, words=not names) if len(block) else []
     _quote_posts(model, details, names)

@@ -18,7 +18,7 @@ from ...models.abilities import Contributions, abilities
 from ...runtime.errors import InputError
 from ..scoring import verdicts
 
-# %% ../../../nbs/study/report/faithfulness.ipynb #7b47516e
+# %% ../../../nbs/study/report/faithfulness.ipynb #b03001db
 def contributor(model: Any) -> Contributions:
     """Return what gives the contributions of a fitted `model`, or raise an `InputError` if nothing does."""
     if (found := abilities(model).contributions) is None:
@@ -35,14 +35,14 @@ def _pushes(model: Any, feeds: Feeds, target: int) -> list[Vector]:
 
 
 def _without(feed: Feed, rows: Vector) -> list[str]:
-    return [feed[row] for row in np.delete(np.arange(len(feed)), rows)]
+    return [feed[row] for row in np.delete(np.arange(len(feed)), rows).tolist()]
 
-# %% ../../../nbs/study/report/faithfulness.ipynb #1965cba4
+# %% ../../../nbs/study/report/faithfulness.ipynb #f6db210c
 def sign_agreement(model: Any, feeds: Feeds, clear: float = 0.75) -> float:
     """Return the share of feeds whose posts add up for the named class, of those where it has probability `clear`."""
     probabilities, named, _ = verdicts(model, feeds)
     assert probabilities is not None
-    sure = np.flatnonzero(probabilities[np.arange(len(feeds)), named] >= clear)
+    sure = np.flatnonzero(probabilities[np.arange(len(feeds)), named] >= clear).tolist()
     return float(np.mean([_pushes(model, [feeds[row]], named[row])[0].sum() > 0 for row in sure]))
 
 # %% ../../../nbs/study/report/faithfulness.ipynb #3d9674f1

@@ -82,7 +82,7 @@ def _chosen(corpus: Corpus, authors: Sequence[str]) -> Corpus:
         raise InputError(f"There is no author {missing[0]!r}. `irostereo predict` lists the ids.")
     return corpus.take([places[author] for author in wanted])
 
-# %% ../../../nbs/study/report/page.ipynb #e68321e7
+# %% ../../../nbs/study/report/page.ipynb #a45b764d
 def explain(
     corpus: Any,
     model: Any = None,
@@ -118,7 +118,8 @@ def explain(
     """
     model = fitted(model)
     baseline = contributor(model).baseline()
-    corpus = as_corpus(corpus, **{"labels": False} | read_options)
+    read_options.setdefault("labels", False)
+    corpus = as_corpus(corpus, **read_options)
     names = Names(map(str, corpus.ids)) if anonymise else None
     corpus = corpus if authors is None else _chosen(corpus, authors)
     if not len(corpus):
