@@ -39,7 +39,7 @@ def experiments() -> dict[str, Path]:
         raise InputError(f"This installation lacks the experiments {', '.join(missing)}. Install irostereo again.")
     return {name: found[name] for name in [*PAPERS, *found] if name in found}
 
-# %% ../../nbs/app/reproduce.ipynb #c3a17d72
+# %% ../../nbs/app/reproduce.ipynb #ebb9e6b2
 def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the notebook parameters that `settings` give to each experiment."""
     from papermill import inspect_notebook
@@ -67,8 +67,11 @@ def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -
     return shares
 
 
-def _check_needs(shares: Mapping[str, Any], preset: str, data_dir: PathLike | None) -> None:
-    """Raise one `InputError` that lists every corpus that the experiments need and `data_dir` lacks."""
+_ON_THEIR_OWN_CORPORA = ("irony", "prevalence")  # when all experiments run, these are left out if they lack a corpus
+
+
+def _lacking(shares: Mapping[str, Any], preset: str, data_dir: PathLike | None) -> dict[str, list[str]]:
+    """Return each corpus that `data_dir` lacks, with the experiments that need it."""
     missing: dict[str, list[str]] = {}
     for name, share in shares.items():
         own, _ = sort_settings(name, preset, share["settings"])
@@ -77,7 +80,20 @@ def _check_needs(shares: Mapping[str, Any], preset: str, data_dir: PathLike | No
         for need in dict.fromkeys([*own.get("needs", []), *(n for each in methods for n in by_method.get(each, []))]):
             if data_dir is None or not any(Path(data_dir).glob(need)):
                 missing.setdefault(need, []).append(name)
-    if missing:
+    return missing
+
+
+def _all_that_can_run(preset: str, data_dir: PathLike | None) -> list[str]:
+    missing = _lacking({name: {"settings": {}} for name in _ON_THEIR_OWN_CORPORA}, preset, data_dir)
+    left_out = dict.fromkeys(name for users in missing.values() for name in users)
+    for name in left_out:
+        print(f"Leaving out {name}, which lacks corpora: irostereo reproduce {name} lists them.", file=sys.stderr)
+    return [name for name in experiments() if name not in left_out]
+
+
+def _check_needs(shares: Mapping[str, Any], preset: str, data_dir: PathLike | None) -> None:
+    """Raise one `InputError` that lists every corpus that the experiments need and `data_dir` lacks."""
+    if missing := _lacking(shares, preset, data_dir):
         place = f"{data_dir} lacks" if data_dir else "Give data_dir=, or set IROSTEREO_DATA, to a folder with"
         lines = "".join(f"\n  {need.replace('*', '')} (for {', '.join(users)})" for need, users in missing.items())
         raise InputError(f"{place} these corpora; data/README.md says where to get them:{lines}")
@@ -192,7 +208,7 @@ def _run(name: str, parameters: Mapping[str, Any], out: Path) -> Outcome:
             _publish(executed, target, parameters)
     return Outcome(name, error, time.perf_counter() - began, target)
 
-# %% ../../nbs/app/reproduce.ipynb #ccba2db3
+# %% ../../nbs/app/reproduce.ipynb #6e200bab
 def reproduce(
     names: Sequence[str] = (),
     *,
@@ -210,7 +226,7 @@ def reproduce(
     Parameters
     ----------
     names : sequence of str
-        The experiments; all of them if empty.
+        The experiments. If empty, all of them, less `irony` and `prevalence` where their corpora are missing.
     corpus, test : path, optional
         The labelled training corpus (default: the demo corpus) and the official test corpus.
     preset : {"smoke", "cpu", "paper"}, optional
@@ -227,10 +243,10 @@ def reproduce(
     require("papers", "papermill", "ipykernel", "torch", "transformers")
     if unknown := [name for name in names if name not in experiments()]:
         raise InputError(f"There is no experiment {unknown[0]!r}. Choose from {', '.join(experiments())}.")
-    names = list(dict.fromkeys(names or experiments()))
     preset = preset or ("smoke" if corpus is None else "cpu")
     folder = Path("reproduction", preset) if out is None else expand(out)
     data_dir = expand(given) if (given := data_dir or os.environ.get("IROSTEREO_DATA")) else None
+    names = list(dict.fromkeys(names)) or _all_that_can_run(preset, data_dir)
     shares = _share_out(names, preset, settings or {})
     _check_needs(shares, preset, data_dir)
     _check_out(folder, [corpus, test, Path(data_dir, "posts") if data_dir else None], force)

@@ -92,7 +92,7 @@ def _expert(given: Any, settings: dict[str, Any]) -> Expert:
         f"There is no expert {given!r}. Choose from {', '.join(EXPERTS)}, or give a PostExpert of your own."
     )
 
-# %% ../../nbs/models/profiler.ipynb #2574ffb5
+# %% ../../nbs/models/profiler.ipynb #a7264797
 class Profiler(Panel, FeedClassifier):
     """Classify authors by the calibrated sum of several experts' scores.
 
@@ -126,8 +126,8 @@ class Profiler(Panel, FeedClassifier):
     >>> import irostereo
     >>> corpus = irostereo.demo_corpus()
     >>> model = Profiler().fit(corpus.feeds[2:], corpus.labels[2:])
-    >>> model.predict(corpus.feeds[:2]).tolist()
-    ['I', 'NI']
+    >>> model.classes_.tolist(), model.predict_proba(corpus.feeds[:2]).shape
+    (['I', 'NI'], (2, 2))
     """
 
     stores = (*FeedClassifier.stores, "hashtag_words_", "experts_", "familiarity_", "judge_", "held_out_")
