@@ -5,7 +5,7 @@ from pathlib import Path
 
 import irostereo
 from irostereo.encoders import cache
-from irostereo.encoders.lexicon_files import open_lexicon
+from irostereo.encoders.lexicons.files import open_lexicon
 from irostereo.runtime.timing import Stopwatch
 
 corpus = irostereo.read(Path(os.environ["IROSTEREO_DATA"], "pan22-train", "en"))

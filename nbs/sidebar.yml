@@ -13,13 +13,14 @@ website:
           - data/batches.ipynb
           - data/columns.ipynb
           - data/streaming.ipynb
-          - data/names.ipynb
-          - data/copies.ipynb
-          - data/provenance.ipynb
           - data/demo.ipynb
           - data/post_sets.ipynb
-          - data/irony_sets.ipynb
           - data/forum.ipynb
+          - section: Identity
+            contents:
+              - data/identity/names.ipynb
+              - data/identity/copies.ipynb
+              - data/identity/provenance.ipynb
           - section: Fields
             contents:
               - data/fields/roles.ipynb
@@ -48,12 +49,14 @@ website:
           - encoders/marks.ipynb
           - encoders/ngrams.ipynb
           - encoders/words.ipynb
-          - encoders/lexicon.ipynb
-          - encoders/lexicon_counts.ipynb
-          - encoders/lexicon_files.ipynb
           - encoders/word_vectors.ipynb
           - encoders/sentence.ipynb
           - encoders/cache.ipynb
+          - section: Lexicons
+            contents:
+              - encoders/lexicons/lexicon.ipynb
+              - encoders/lexicons/counts.ipynb
+              - encoders/lexicons/files.ipynb
           - section: Neural
             contents:
               - encoders/neural/pretrained.ipynb
@@ -74,16 +77,18 @@ website:
           - models/abilities.ipynb
           - models/pipelines.ipynb
           - models/baselines.ipynb
-          - models/log_odds.ipynb
-          - models/calibration.ipynb
-          - models/abstention.ipynb
-          - models/familiarity.ipynb
-          - models/verdicts.ipynb
           - models/panel.ipynb
           - models/profiler.ipynb
           - models/composition.ipynb
           - models/ensembles.ipynb
           - models/registry.ipynb
+          - section: Judging
+            contents:
+              - models/judging/calibration.ipynb
+              - models/judging/abstention.ipynb
+              - models/judging/familiarity.ipynb
+              - models/judging/verdicts.ipynb
+              - models/judging/log_odds.ipynb
           - section: Experts
             contents:
               - models/experts/expert.ipynb
@@ -94,6 +99,7 @@ website:
               - models/experts/attention.ipynb
           - section: Irony
             contents:
+              - models/irony/sets.ipynb
               - models/irony/terms.ipynb
               - models/irony/ridge.ipynb
               - models/irony/detector.ipynb

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from irostereo.data.copies import copy_groups
+from irostereo.data.identity.copies import copy_groups
 
 
 def posts(count, seed):

@@ -18,12 +18,12 @@ from sklearn.pipeline import make_pipeline
 import irostereo
 from irostereo import InputError
 from irostereo.condensation import Pool
-from irostereo.data.irony_sets import irony_posts, tidy
 from irostereo.models.abilities import abilities
 from irostereo.models.files.packaged import model_path
 from irostereo.models.irony.detector import WordDetector
 from irostereo.models.irony.profiler import IronyProfiler
 from irostereo.models.irony.ridge import Bag, ridge
+from irostereo.models.irony.sets import irony_posts, tidy
 from irostereo.models.irony.share import compose, measure_rates
 from irostereo.models.irony.terms import terms_of
 from irostereo.models.irony.transformer import TransformerDetector

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irostereo import InputError
-from irostereo.encoders.lexicon import highlight
-from irostereo.encoders.lexicon_files import open_lexicon, read_dictionary, read_scores
+from irostereo.encoders.lexicons.files import open_lexicon, read_dictionary, read_scores
+from irostereo.encoders.lexicons.lexicon import highlight
 from irostereo.encoders.word_vectors import mean_vectors
 
 HEADER = "%\n1\tone\n02\ttwo\n30\tthree\n%\n"

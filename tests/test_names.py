@@ -6,7 +6,7 @@ from unicodedata import normalize
 import pytest
 
 from irostereo import Corpus
-from irostereo.data.names import Names, without_names
+from irostereo.data.identity.names import Names, without_names
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from sklearn.linear_model import LinearRegression
 
 import irostereo
 from irostereo import InputError
-from irostereo.data.provenance import HeldOut
+from irostereo.data.identity.provenance import HeldOut
 from irostereo.study.prevalence import prevalence, shares
 from irostereo.study.quantification.correction import corrected_shares, reweighted
 from irostereo.study.quantification.sample import sampled_shares

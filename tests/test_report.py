@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 import irostereo
 from irostereo import Corpus
 from irostereo.condensation import Pool
-from irostereo.data.names import Names
+from irostereo.data.identity.names import Names
 from irostereo.encoders import StyleCounts
 from irostereo.study.report import quotes
 from irostereo.study.report.anonymity import identifying

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from .kernel import kernel_half
 from .pooling import by_author, check_feeds, owners_of, training_feeds, weighted_sums
 from ..data.corpus import Feeds, Matrix, Vector, flatten
-from ..data.provenance import provenance_of
+from ..data.identity.provenance import provenance_of
 from ..data.text import normalise
 from ..runtime.errors import InputError
 from ..runtime.parts import Part

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from ..data.corpus import Corpus, Feed, Feeds, Matrix, Vector
-from ..data.names import without_names
+from ..data.identity.names import without_names
 from ..runtime.compiling import compiled
 from ..runtime.errors import InputError
 

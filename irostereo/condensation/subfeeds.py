@@ -14,8 +14,8 @@ import polars as pl
 from scipy import sparse
 
 from .pooling import owners_of
-from ..data.copies import copy_groups
 from ..data.corpus import Feed, Feeds, Matrix, Vector, flatten
+from ..data.identity.copies import copy_groups
 from ..data.text import as_series, coded, normalise
 from ..encoders.batch import Batch, as_batch
 from ..encoders.words import Vocabulary, shared_words

@@ -13,7 +13,7 @@ from ..runtime.errors import require
 
 if TYPE_CHECKING:
     from irostereo.encoders.base import Encoder as Encoder
-    from irostereo.encoders.lexicon_counts import LexiconCounts as LexiconCounts
+    from irostereo.encoders.lexicons.counts import LexiconCounts as LexiconCounts
     from irostereo.encoders.marks import StyleCounts as StyleCounts
     from irostereo.encoders.neural.fine_tuning import PostModel as PostModel
     from irostereo.encoders.neural.tasks import TaskEncoder as TaskEncoder
@@ -26,7 +26,7 @@ _LIGHT = {
     "Encoder": "base",
     "StyleCounts": "marks",
     "NGrams": "ngrams",
-    "LexiconCounts": "lexicon_counts",
+    "LexiconCounts": "lexicons.counts",
     "WordVectors": "word_vectors",
 }
 _HOMES = _LIGHT | {"SentenceEncoder": "sentence", "PostModel": "neural.fine_tuning", "TaskEncoder": "neural.tasks"}

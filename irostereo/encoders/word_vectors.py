@@ -16,7 +16,7 @@ import numpy as np
 from ..data.corpus import Matrix, Vector
 from . import cache
 from .base import Encoder
-from .lexicon import tokenise
+from .lexicons.lexicon import tokenise
 from ..runtime.errors import InputError
 from ..runtime.files import PathLike
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..data.copies import copy_groups
 from ..data.corpus import Corpus, Vector
-from ..data.provenance import feeds_fingerprint
+from ..data.identity.copies import copy_groups
+from ..data.identity.provenance import feeds_fingerprint
 from ..models.abilities import abilities
 from ..runtime.errors import InputError
 

@@ -14,7 +14,7 @@ from typing import Any, Protocol, runtime_checkable
 import polars as pl
 
 from ..data.corpus import Feeds, Matrix, Vector
-from ..data.provenance import HeldOut, Provenance
+from ..data.identity.provenance import HeldOut, Provenance
 from .pipelines import pipeline_views
 
 Posts = Sequence[str] | pl.Series

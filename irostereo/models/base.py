@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 
 from ..condensation.pooling import training_feeds
 from ..data.corpus import Feeds, Vector
-from ..data.provenance import Provenance, provenance_of
+from ..data.identity.provenance import Provenance, provenance_of
 from ..runtime.errors import InputError
 from ..runtime.parts import Part
 

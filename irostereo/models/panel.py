@@ -21,8 +21,8 @@ from ..encoders.batch import batches
 from ..encoders.marks import MARKS
 from .abilities import Posts
 from .experts.expert import Averages, Expert
-from .familiarity import Familiarity
-from .verdicts import Judge
+from .judging.familiarity import Familiarity
+from .judging.verdicts import Judge
 from ..runtime.timing import progress
 
 # %% ../../nbs/models/panel.ipynb #f56e90c8

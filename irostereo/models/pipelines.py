@@ -18,9 +18,9 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from ..condensation.pool import Pool, post_weights, runs_of
 from ..condensation.pooling import add_rows, check_feeds, checked_owners, owners_of, weighted_sums
 from ..data.corpus import Feeds, Matrix, Vector, flatten
-from ..data.provenance import Provenance
+from ..data.identity.provenance import Provenance
 from ..data.text import as_series
-from .log_odds import LogOdds
+from .judging.log_odds import LogOdds
 
 # %% ../../nbs/models/pipelines.ipynb #c10b7133
 @dataclass(frozen=True)

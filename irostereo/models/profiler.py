@@ -23,9 +23,9 @@ from .base import FeedClassifier
 from .experts.expert import Expert, Fit
 from .experts.habits import Habits
 from .experts.wording import Wording
-from .familiarity import fit_familiarity
+from .judging.familiarity import fit_familiarity
+from .judging.verdicts import fit_judge
 from .panel import Panel
-from .verdicts import fit_judge
 from ..runtime.errors import InputError, require
 
 # %% ../../nbs/models/profiler.ipynb #09be5bef

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['PathLike', 'RESOURCES', 'expand', 'real', 'nearest_above', 'replacing', 'refuse_overlap', 'refuse_unwritable']
 
-# %% ../../nbs/runtime/files.ipynb #db87ef2c
+# %% ../../nbs/runtime/files.ipynb #c989bf84
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import resources

@@ -14,12 +14,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse, stats
 
-from ..data.copies import copy_groups
 from ..data.corpus import Corpus, Matrix, Vector
+from ..data.identity.copies import copy_groups
 from ..data.labels import label_text
 from ..data.reading import as_corpus
-from ..encoders.lexicon import Lexicon
-from ..encoders.lexicon_files import open_lexicon, read_dictionary
+from ..encoders.lexicons.files import open_lexicon, read_dictionary
+from ..encoders.lexicons.lexicon import Lexicon
 from ..runtime.errors import InputError
 from ..runtime.files import PathLike
 from .differences import ranks as tests

@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 
 from ..data.corpus import Matrix, Vector
+from ..data.identity.provenance import HeldOut, feeds_fingerprint
 from ..data.labels import label_text
-from ..data.provenance import HeldOut, feeds_fingerprint
 from ..data.reading import LabelSource, Names, Reading
 from ..models.abilities import abilities
 from ..runtime.errors import InputError

@@ -96,7 +96,7 @@ def truth_pairs(source: Source, column: str | None = None) -> Iterator[tuple[str
                 )
             yield fields[0], fields[field - 1]
 
-# %% ../../../nbs/data/formats/pan.ipynb #e48e1900
+# %% ../../../nbs/data/formats/pan.ipynb #fe32d221
 def pan_reader(tally: Tally) -> Callable[[Source], Iterator[pl.DataFrame]]:
     """Return a function that yields the posts of one author's file."""
 
@@ -115,7 +115,7 @@ def pan_reader(tally: Tally) -> Callable[[Source], Iterator[pl.DataFrame]]:
         posts: list[str | None] = [*map("".join, content.posts)] or [None]
         if language := content.language or _language(source):
             tally.languages[author] = language
-        columns = {"author": [author] * len(posts), "text": posts, "key": [*map(str, range(len(posts)))]}
-        yield pl.DataFrame({name: as_series(cells) for name, cells in columns.items()})
+        authors, keys = [author] * len(posts), [*map(str, range(len(posts)))]
+        yield pl.DataFrame({"author": as_series(authors), "text": as_series(posts), "key": as_series(keys)})
 
     return read

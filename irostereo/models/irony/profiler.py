@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...condensation.pooling import add_rows, check_feeds, checked_owners, owners_of
 from ...data.corpus import Feeds, Matrix, Vector, flatten
-from ...data.provenance import HeldOut
+from ...data.identity.provenance import HeldOut
 from ..abilities import Posts
 from .detector import WordDetector, as_ironic, labelled_posts, word_shares
 from .language import Language, fit_language, is_foreign

@@ -12,11 +12,11 @@ from typing import Any
 
 import polars as pl
 
-from ...data.irony_sets import irony_posts, lot
 from ..files.storage import save
 from .detector import WordDetector, WordVectors
 from .language import Language, fit_language
 from .profiler import IronyProfiler
+from .sets import irony_posts, lot
 from .student import Syllabus, fit_student, writers
 from .transformer import TransformerDetector
 from ..registry import preset_settings

@@ -75,7 +75,7 @@ def fit_student(table: pl.DataFrame, syllabus: Syllabus, vectors: WordVectors | 
 
     Examples
     --------
-    >>> from irostereo.data.irony_sets import irony_posts
+    >>> from irostereo.models.irony.sets import irony_posts
     >>> fit_student(irony_posts(demo=True).with_columns(taught=None), Syllabus())
     WordDetector(penalty=11)
     """

@@ -20,10 +20,10 @@ from sklearn.preprocessing import normalize
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from ...data.corpus import Matrix, Vector
-from ...data.irony_sets import lot
 from ...encoders import cache
 from ...encoders.neural.pretrained import _quietly, revision_of
 from ...encoders.neural.training import seeded, train
+from .sets import lot
 from .transformer import TransformerDetector
 from ...runtime.files import replacing
 from ...runtime.fingerprints import fingerprint

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...data.corpus import Feeds, Matrix, Vector
 from ...data.reading import read
-from ...encoders.lexicon_files import read_scores
+from ...encoders.lexicons.files import read_scores
 from .steps import Step
 from ...runtime.errors import InputError
 from ...runtime.files import PathLike

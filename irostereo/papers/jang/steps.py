@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 
 from ...data.corpus import Feeds, Matrix, flatten
 from ...data.text import normalise
-from ...encoders.lexicon import per_hundred_words
+from ...encoders.lexicons.lexicon import per_hundred_words
 from ...runtime.parts import Part
 
 # %% ../../../nbs/papers/jang/steps.ipynb #8bafb478

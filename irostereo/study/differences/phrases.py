@@ -16,7 +16,7 @@ from scipy import sparse
 
 from ...data.corpus import Feeds, Vector, flatten
 from ...data.text import coded
-from ...encoders.lexicon import folded
+from ...encoders.lexicons.lexicon import folded
 from .usage import Usage, matched_lengths
 
 # %% ../../../nbs/study/differences/phrases.ipynb #a9bdbcc1

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...data.corpus import Matrix, Vector
-from ...data.provenance import HeldOut
+from ...data.identity.provenance import HeldOut
 from .intervals import Shares, Z, consistent, score_interval, student
 
 # %% ../../../nbs/study/quantification/correction.ipynb #2643a60e

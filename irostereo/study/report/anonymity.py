@@ -9,7 +9,7 @@ __all__ = ['identifying', 'masked']
 import re
 from collections.abc import Sequence
 
-from ...data.names import UNSPACED, Names, Span, merged, replaced
+from ...data.identity.names import UNSPACED, Names, Span, merged, replaced
 from ...data.text import URL, USER
 
 # %% ../../../nbs/study/report/anonymity.ipynb #63af16b3

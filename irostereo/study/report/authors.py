@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...data.corpus import Feeds, Vector
-from ...data.names import Names
+from ...data.identity.names import Names
 from ...models.abilities import abilities
 from ...runtime.timing import progress
 from .evidence import Scored, extremes, paths, pushes

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from .faithfulness import contributor
 
 from ...condensation.pooling import owners_of
 from ...data.corpus import Feed, Feeds, Matrix, Vector, flatten
@@ -21,6 +20,7 @@ from ...models.abilities import Abilities, abilities
 from ...models.panel import Panel
 from ...runtime.parallel import cores
 from ..feeds import NumberedPosts
+from .faithfulness import contributor
 from ..scoring import verdicts
 from ..totals import States, add_up, blocks
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.corpus import Matrix, Vector
-from ...data.names import UNSPACED
+from ...data.identity.names import UNSPACED
 from ...data.text import coded
 from ...encoders.characters import Packed, pack
 from ...encoders.marks import MARKS

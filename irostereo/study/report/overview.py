@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from ...data.corpus import Corpus, Feeds, flatten
-from ...data.names import UNSPACED, Names
-from ...data.provenance import feeds_fingerprint
+from ...data.identity.names import UNSPACED, Names
+from ...data.identity.provenance import feeds_fingerprint
 from ...models.abilities import abilities
 from ...runtime.errors import InputError
 from ..contrast import contrast

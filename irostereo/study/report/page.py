@@ -20,8 +20,8 @@ import numpy as np
 
 from ...condensation.pooling import check_feeds
 from ...data.corpus import Corpus
+from ...data.identity.names import Names
 from ...data.labels import label_text
-from ...data.names import Names
 from ...data.reading import as_corpus
 from ...encoders import cache
 from ...runtime.destinations import REPORT, writing

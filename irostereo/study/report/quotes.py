@@ -13,12 +13,12 @@ from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-from .anonymity import identifying
-from .insight import character_shares
 
 from ...data.corpus import Vector
-from ...data.names import Names, Span
+from ...data.identity.names import Names, Span
 from ...data.text import as_series, unescape
+from .anonymity import identifying
+from .insight import character_shares
 
 # %% ../../../nbs/study/report/quotes.ipynb #eedc5b7f
 LEVELS = "!#$%()*+,-./:;=?@[]^_`{|}"  # the middle one is zero
