@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-# %% ../nbs/api.ipynb #74cc0adc
+# %% ../nbs/api.ipynb #c0afed53
 if TYPE_CHECKING:
     from irostereo.app.outputs.tables import write as write
     from irostereo.data.corpus import Corpus as Corpus
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from irostereo.evaluation.comparison import compare as compare
     from irostereo.evaluation.protocols import evaluate as evaluate
     from irostereo.models.base import FeedClassifier as FeedClassifier
+    from irostereo.models.experts.expert import PostExpert as PostExpert
     from irostereo.models.files.storage import load as load
     from irostereo.models.files.storage import save as save
     from irostereo.models.irony.profiler import IronyProfiler as IronyProfiler
@@ -34,13 +35,14 @@ if TYPE_CHECKING:
     from irostereo.study.report.page import explain as explain
     from irostereo.study.scoring import predict as predict
 
-# %% ../nbs/api.ipynb #c24afd09
+# %% ../nbs/api.ipynb #fc2a7234
 _HOMES = {
     "Corpus": "data.corpus",
     "InputError": "runtime.errors",
     "read": "data.reading",
     "demo_corpus": "data.demo",
     "FeedClassifier": "models.base",
+    "PostExpert": "models.experts.expert",
     "Profiler": "models.profiler",
     "IronyProfiler": "models.irony.profiler",
     "method": "models.registry",
@@ -59,12 +61,12 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:  # or a checker would accept any misspelt name
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'irostereo' has no attribute {name!r}")
         return getattr(import_module(f"irostereo.{_HOMES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    def __dir__() -> list[str]:
+        return __all__

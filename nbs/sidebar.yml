@@ -14,6 +14,7 @@ website:
           - data/columns.ipynb
           - data/streaming.ipynb
           - data/demo.ipynb
+          - data/town.ipynb
           - data/post_sets.ipynb
           - data/forum.ipynb
           - section: Identity

@@ -12,7 +12,7 @@ from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import FixedThresholdClassifier, cross_val_predict
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -168,3 +168,19 @@ class Broken(PostExpert):
 def test_a_wrong_choice_lists_the_right_ones(model, message, demo):
     with pytest.raises(InputError, match=message):
         model.fit(demo.feeds, [0, 1] * 16)
+
+
+@pytest.mark.parametrize("how", ["mean", "central"])
+@pytest.mark.parametrize("outside", [True, False])
+def test_a_threshold_of_ones_own_decides(demo, how, outside):
+    def wary(estimator):
+        return FixedThresholdClassifier(estimator, threshold=0.97, pos_label="I")
+
+    steps = Pool(StyleCounts(), how), StandardScaler()
+    head = LogisticRegression()
+    model = wary(make_pipeline(*steps, head)) if outside else make_pipeline(*steps, wary(head))
+    rows = irostereo.predict(demo, model.fit(demo.feeds, demo.labels))
+    assert dict(rows["author", "label"].rows()) == dict(zip(demo.ids, model.predict(demo.feeds), strict=True))
+    assert rows["confidence"].min() < 0.5
+    expected = cross_val_predict(model, demo.feeds, demo.labels, cv=splits(demo.labels, folds=2))
+    assert_array_equal(irostereo.evaluate(model, demo, folds=2).predicted[0], expected)

@@ -91,3 +91,14 @@ def test_a_picture_shows_in_a_notebook_and_is_saved_by_its_suffix(tmp_path):
 def test_what_cannot_be_drawn_is_explained(table, message):
     with pytest.raises(InputError, match=message):
         plot(table)
+
+
+@pytest.mark.parametrize("authors", [12, 100])
+def test_a_kept_column_parts_the_picture_into_groups(authors):
+    people = {"author": [*map(str, range(authors))], "age": range(authors), "town": ["Ely", "Rye"] * (authors // 2)}
+    table = pl.DataFrame(people | {"label": "I", "status": "ok", "p_I": [0.1, 0.9] * (authors // 2), "p_NI": 0.5})
+    posts = table.select(*people, text=pl.lit("hi"), p_ironic="p_I")
+    monthly = table.join(pl.DataFrame({"period": MONTHS}), how="cross")
+    for each in table, posts, monthly, table.drop("p_I", "p_NI"):
+        assert all(name in texts(plot(each)) for name in ("Ely", "Rye"))
+    assert [line.get_ydata()[0] for line in plot(monthly).axes[0].lines] == pytest.approx([0.1, 0.9])

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jedi
 import pytest
 
 from irostereo.app.cli import main, parser
@@ -74,6 +75,19 @@ def test_the_examples_in_docstrings_run(tmp_path, monkeypatch):
             assert doctest.testmod(module, optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS).failed == 0, (
                 file
             )
+
+
+@pytest.mark.parametrize("package", ["irostereo", "irostereo.encoders", "irostereo.condensation"])
+def test_each_public_name_completes_and_has_an_example(package):
+    module = importlib.import_module(package)
+    editor = jedi.Script(
+        f"import {package}\n{package}.", project=jedi.Project(ROOT), environment=jedi.InterpreterEnvironment()
+    )
+    offered = {completion.name: completion for completion in editor.complete()}
+    for name in set(module.__all__) - {"cache"}:
+        assert name in dir(module)
+        assert ">>> " in getattr(module, name).__doc__, name
+        assert ">>> " in offered[name].docstring(), name
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -11,12 +11,18 @@ import polars as pl
 from .corpus import Corpus, Rows
 from ..runtime.files import RESOURCES
 
-# %% ../../nbs/data/demo.ipynb #b7e90808
+# %% ../../nbs/data/demo.ipynb #127bb73b
 DEMO = RESOURCES / "demo" / "posts.csv"
 
 
 def demo_corpus() -> Corpus:
-    """Return the packaged, model-written corpus: ironic (`I`) and other (`NI`) accounts."""
+    """Return the packaged, model-written corpus: ironic (`I`) and other (`NI`) accounts.
+
+    Examples
+    --------
+    >>> demo_corpus()
+    Corpus(32 authors, 640 posts; I: 16, NI: 16)
+    """
     posts = pl.read_csv(DEMO, try_parse_dates=True)
     authors = posts.unique("author", maintain_order=True)
     rows = Rows.under(authors.select("author"), posts.drop("label"))

@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/encoders/api.ipynb #a166450a
+# %% ../../nbs/encoders/api.ipynb #6a9db3db
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.errors import require
 
 if TYPE_CHECKING:
+    from irostereo.encoders import cache as cache
     from irostereo.encoders.base import Encoder as Encoder
     from irostereo.encoders.lexicons.counts import LexiconCounts as LexiconCounts
     from irostereo.encoders.marks import StyleCounts as StyleCounts
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from irostereo.encoders.sentence import SentenceEncoder as SentenceEncoder
     from irostereo.encoders.word_vectors import WordVectors as WordVectors
 
-# %% ../../nbs/encoders/api.ipynb #d318fc70
+# %% ../../nbs/encoders/api.ipynb #a55f194f
 _LIGHT = {
     "Encoder": "base",
     "StyleCounts": "marks",
@@ -32,13 +34,18 @@ _LIGHT = {
 _HOMES = _LIGHT | {"SentenceEncoder": "sentence", "PostModel": "neural.fine_tuning", "TaskEncoder": "neural.tasks"}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'irostereo.encoders' has no attribute {name!r}")
-    if name not in _LIGHT:
-        require("papers", "torch", "sentence_transformers")
-    return getattr(import_module(f"irostereo.encoders.{_HOMES[name]}"), name)
+if not TYPE_CHECKING:  # or a checker would accept any misspelt name
+    # `help` asks for every name that is listed, so without torch those that need it are left off.
+    __all__ = sorted([*(_HOMES if find_spec("torch") else _LIGHT), "cache"])
 
+    def __getattr__(name: str) -> Any:
+        if name == "cache":
+            return import_module("irostereo.encoders.cache")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'irostereo.encoders' has no attribute {name!r}")
+        if name not in _LIGHT:
+            require("papers", "torch", "sentence_transformers")
+        return getattr(import_module(f"irostereo.encoders.{_HOMES[name]}"), name)
 
-def __dir__() -> list[str]:
-    return sorted([*_HOMES, "cache"])
+    def __dir__() -> list[str]:
+        return __all__

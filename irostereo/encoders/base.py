@@ -15,9 +15,18 @@ from sklearn.utils import Tags
 from ..data.corpus import Vector
 from ..runtime.parts import Part
 
-# %% ../../nbs/encoders/base.ipynb #74d7df4a
+# %% ../../nbs/encoders/base.ipynb #ea04fc9d
 class Encoder(Part, TransformerMixin, BaseEstimator):
-    """Base of the encoders. One that learns nothing needs only `transform`."""
+    """Base of the encoders. One that learns nothing needs only `transform`.
+
+    Examples
+    --------
+    >>> class Length(Encoder):
+    ...     def transform(self, X):
+    ...         return [[len(post)] for post in X]
+    >>> Length().fit_transform(["Oh, great."])
+    [[10]]
+    """
 
     streams = False  # whether its rows are narrow and dense, and it can run on several threads at once
 

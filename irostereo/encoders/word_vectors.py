@@ -20,7 +20,7 @@ from .lexicons.lexicon import tokenise
 from ..runtime.errors import InputError
 from ..runtime.files import PathLike
 
-# %% ../../nbs/encoders/word_vectors.ipynb #2eb9e27c
+# %% ../../nbs/encoders/word_vectors.ipynb #e1007f49
 def read_vectors(path: PathLike, words: Collection[str]) -> tuple[dict[str, Vector], int]:
     """Return the vectors that the file has of `words`, and their length."""
     wanted, vectors = {word.encode() for word in words}, {}
@@ -56,7 +56,16 @@ def mean_vectors(path: PathLike, texts: Sequence[str]) -> Matrix:
 
 
 class WordVectors(Encoder):
-    """Encode a text as the mean of its words' vectors, which the text file `path` holds."""
+    """Encode a text as the mean of its words' vectors, which the text file `path` holds.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (file := Path(folder, "vectors.txt")).write_text("oh 1 0\\ngreat 0 1\\n")
+    ...     WordVectors(str(file)).transform(["Oh, great."]).tolist()
+    [[0.5, 0.5]]
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path

@@ -6,7 +6,7 @@
 __all__ = ['log', 'Split', 'View', 'Mapper', 'Answers', 'splits', 'cross_validate', 'score', 'Trial', 'prepare', 'as_estimator',
            'evaluate', 'Evaluation']
 
-# %% ../../nbs/evaluation/protocols.ipynb #075b32a8
+# %% ../../nbs/evaluation/protocols.ipynb #874d51ea
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +23,7 @@ from ..data.labels import label_text
 from ..data.reading import as_corpus
 from .leaks import author_groups, groups_by_author, refuse_overlap, refuse_own_corpus, shared_groups
 from .results import Evaluation
-from ..models.abilities import abilities
+from ..models.abilities import abilities, answers
 from ..models.registry import method
 from ..runtime.errors import InputError
 from ..runtime.timing import Stopwatch, progress
@@ -68,15 +68,14 @@ def splits(labels: Any, folds: int = 5, repeats: int = 1, seed: int = 0, groups:
         return _grouped_splits(np.asarray(labels), np.asarray(groups), folds, repeats, seed)
     return list(RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed).split(labels, labels))
 
-# %% ../../nbs/evaluation/protocols.ipynb #d8a63c8f
+# %% ../../nbs/evaluation/protocols.ipynb #1b6cb767
 def _answers(model: Any, feeds: Feeds, classes: Vector) -> Answers:
-    can = abilities(model)
-    if can.probabilities is None:
+    if abilities(model).probabilities is None:
         return np.asarray(model.predict(feeds)), None
-    own = can.probabilities.predict_proba(feeds)
+    own, named = answers(model, feeds)
     probabilities = np.zeros((len(feeds), len(classes)))
     probabilities[:, np.searchsorted(classes, model.classes_)] = own
-    return np.asarray(model.classes_, classes.dtype)[can.decide(own)], probabilities
+    return np.asarray(model.classes_, classes.dtype)[named], probabilities
 
 
 def _fold(estimator: Any, corpus: Corpus, views: Sequence[View], split: Split) -> tuple[list[Answers], float, float]:
@@ -84,8 +83,8 @@ def _fold(estimator: Any, corpus: Corpus, views: Sequence[View], split: Split) -
     with Stopwatch() as watch:
         model = clone(estimator).fit(training.feeds, training.labels)
         classes = np.unique(np.asarray(corpus.labels))
-        answers = [_answers(model, [view(feed) for feed in held.feeds], classes) for view in views]
-    return answers, watch.seconds, watch.cpu_seconds
+        found = [_answers(model, [view(feed) for feed in held.feeds], classes) for view in views]
+    return found, watch.seconds, watch.cpu_seconds
 
 
 def cross_validate(
@@ -99,13 +98,13 @@ def cross_validate(
     """Fit on each of `folds`, which must score every author equally often, and return one evaluation a view."""
     with Stopwatch() as watch:
         jobs = mapper(partial(_fold, estimator, corpus, views), folds)
-        answers, seconds, cpu_seconds = zip(*progress(jobs, name, len(folds), "fold"), strict=True)
+        found, seconds, cpu_seconds = zip(*progress(jobs, name, len(folds), "fold"), strict=True)
     cost = (watch.seconds, watch.cpu_seconds) if mapper is map else (sum(seconds), sum(cpu_seconds))
     scored = np.concatenate([held for _, held in folds])
     rows, labels = np.unique(scored), np.asarray(corpus.labels)
     order = np.argsort(scored, kind="stable").reshape(len(rows), -1).T  # (repeats, authors)
     evaluations = []
-    for view in zip(*answers, strict=True):
+    for view in zip(*found, strict=True):
         predicted, soft = zip(*view, strict=True)
         probabilities = None if soft[0] is None else np.concatenate(soft)[order]
         outputs = np.concatenate(predicted)[order], probabilities

@@ -4,18 +4,20 @@
 
 # %% auto #0
 __all__ = ['Posts', 'Probabilities', 'Statuses', 'RunningSums', 'Measures', 'Contributions', 'RunningContributions', 'Abilities',
-           'abilities']
+           'abilities', 'answers']
 
-# %% ../../nbs/models/abilities.ipynb #90e77e44
+# %% ../../nbs/models/abilities.ipynb #77182924
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 import polars as pl
+from sklearn.pipeline import Pipeline
 
 from ..data.corpus import Feeds, Matrix, Vector
 from ..data.identity.provenance import HeldOut, Provenance
-from .pipelines import pipeline_views
+from .pipelines import Pooled, pipeline_views
 
 Posts = Sequence[str] | pl.Series
 
@@ -85,7 +87,7 @@ class RunningContributions(Protocol):
     def contributions_to(self, state: Matrix, posts: Posts, owners: Vector) -> Matrix:
         """Return the (posts, classes) contributions of any of the posts that were added to `state`."""
 
-# %% ../../nbs/models/abilities.ipynb #9bf01b5b
+# %% ../../nbs/models/abilities.ipynb #0d3d278d
 @dataclass(frozen=True)
 class Abilities:
     """For each ability, the object that provides it, or None."""
@@ -100,9 +102,15 @@ class Abilities:
     held_out: HeldOut | None
     holds_author_vectors: bool
 
-    def decide(self, probabilities: Matrix) -> Vector:
-        """Return the number of the class that the model names for each row."""
+    def decide(self, probabilities: Matrix, state: Matrix | None = None) -> Vector:
+        """Return the number of the class that the model names for each row. A streaming pipeline needs its `state`."""
+        if state is not None and isinstance(self.sums, Pooled):
+            return _numbers(self.sums.head, self.sums.named(state))
         return self.statuses.decide(probabilities) if self.statuses else probabilities.argmax(axis=1)
+
+
+def _numbers(model: Any, labels: Any) -> Vector:
+    return np.equal.outer(np.asarray(labels), np.asarray(model.classes_)).argmax(axis=1)
 
 
 def abilities(model: Any) -> Abilities:
@@ -127,3 +135,20 @@ def abilities(model: Any) -> Abilities:
         held_out=stated("held_out_"),
         holds_author_vectors=bool(stated("holds_author_vectors")),
     )
+
+# %% ../../nbs/models/abilities.ipynb #93ff4635
+def _has_own_rule(model: Any) -> bool:
+    """The package's own methods name a class by their probabilities, and so need not score a feed twice."""
+    return hasattr(model, "predict") and not str(getattr(model.predict, "__module__", "")).startswith("irostereo.")
+
+
+def answers(model: Any, feeds: Feeds) -> tuple[Matrix | None, Vector]:
+    """Return the probabilities of `feeds`, if `model` has any, and the numbers of the classes that it names."""
+    can = abilities(model)
+    if can.probabilities is None:
+        return None, _numbers(model, model.predict(feeds))
+    if can.statuses or not _has_own_rule(model):
+        return (probabilities := model.predict_proba(feeds)), can.decide(probabilities)
+    if isinstance(model, Pipeline) and len(model) > 1:
+        return answers(model[-1], model[:-1].transform(feeds))
+    return model.predict_proba(feeds), _numbers(model, model.predict(feeds))

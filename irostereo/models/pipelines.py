@@ -22,7 +22,7 @@ from ..data.identity.provenance import Provenance
 from ..data.text import as_series
 from .judging.log_odds import LogOdds
 
-# %% ../../nbs/models/pipelines.ipynb #c10b7133
+# %% ../../nbs/models/pipelines.ipynb #7e9cdc5a
 @dataclass(frozen=True)
 class Pooled:
     """A fitted pipeline as its pools and its head."""
@@ -66,6 +66,9 @@ class Pooled:
 
     def verdicts(self, state: Matrix, error_rate: float | None = None) -> tuple[Matrix, Vector]:
         return self.head.predict_proba(np.hstack(self._rows(state))), np.where(state[:, 0] > 0, "ok", "no_posts")
+
+    def named(self, state: Matrix) -> Vector:
+        return self.head.predict(np.hstack(self._rows(state)))
 
 # %% ../../nbs/models/pipelines.ipynb #a568f0c0
 _AFFINE = {"StandardScaler", "RobustScaler", "MaxAbsScaler", "MinMaxScaler", "PCA", "TruncatedSVD", "TopShare"}

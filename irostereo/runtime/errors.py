@@ -8,9 +8,19 @@ __all__ = ['InputError', 'require']
 # %% ../../nbs/runtime/errors.ipynb #29feea00
 from importlib.util import find_spec
 
-# %% ../../nbs/runtime/errors.ipynb #bcdb6f45
+# %% ../../nbs/runtime/errors.ipynb #ed93ae20
 class InputError(ValueError):
-    """Something the user can put right: a bad file, label, parameter or installation."""
+    """Something the user can put right: a bad file, label, parameter or installation.
+
+    Examples
+    --------
+    >>> import irostereo
+    >>> try:
+    ...     irostereo.method("bert")
+    ... except irostereo.InputError as error:
+    ...     print(error)
+    There is no method 'bert'. Choose from default, ...
+    """
 
 # %% ../../nbs/runtime/errors.ipynb #52153690
 def require(extra: str, *modules: str) -> None:

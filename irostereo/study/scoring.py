@@ -6,7 +6,7 @@
 __all__ = ['Verdicts', 'fitted', 'open_posts', 'beside', 'hand_back', 'verdicts', 'whole_feeds', 'Scores', 'finish',
            'score_feeds', 'predict']
 
-# %% ../../nbs/study/scoring.ipynb #db9990d4
+# %% ../../nbs/study/scoring.ipynb #b573d14f
 import math
 import os
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ import polars as pl
 
 from ..data.corpus import Feeds, Matrix, Vector
 from ..data.reading import LabelSource, Names, Reading
-from ..models.abilities import abilities
+from ..models.abilities import abilities, answers
 from ..models.files.storage import load
 from ..runtime.errors import InputError
 from ..runtime.parallel import Cluster, cores, local_map
@@ -55,7 +55,7 @@ def hand_back(reading: Reading, table: pl.DataFrame) -> Any:
     kept = {new if new in table else name: types[name] for name, new in names.items() if name in types}
     return replace(reading.origin, types=kept).give(table)
 
-# %% ../../nbs/study/scoring.ipynb #c5d4d0e5
+# %% ../../nbs/study/scoring.ipynb #ac3e37f4
 Verdicts = tuple[Matrix | None, Vector, Vector]
 
 
@@ -81,14 +81,13 @@ def verdicts(model: Any, feeds: Feeds, error_rate: float | None = None) -> Verdi
         # A user's own estimator need not cope with an empty feed, so it is shown none.
         posted = np.array([any(map(str.strip, feed)) for feed in feeds], dtype=bool)
         shown = [feed for feed, kept in zip(feeds, posted, strict=True) if kept]
-        scores = np.zeros((len(feeds), len(model.classes_)))
-        if shown and can.probabilities:
-            scores[posted] = can.probabilities.predict_proba(shown)
-        elif shown:
-            scores[posted] = np.equal.outer(model.predict(shown), model.classes_)
-        return scores if can.probabilities else None, can.decide(scores), np.where(posted, "ok", "no_posts")
+        scores, named = np.zeros((len(feeds), len(model.classes_))), np.zeros(len(feeds), np.int64)
+        if shown:
+            soft, named[posted] = answers(model, shown)
+            scores[posted] = 0 if soft is None else soft
+        return scores if can.probabilities else None, named, np.where(posted, "ok", "no_posts")
 
-# %% ../../nbs/study/scoring.ipynb #fae40d46
+# %% ../../nbs/study/scoring.ipynb #0b012dd3
 _Chunk = tuple[Verdicts, dict[str, Vector]]  # with the model's measures
 
 
@@ -99,7 +98,7 @@ def _from_states(model: Any, states: States, feeds: Vector, error_rate: float | 
         assert can.sums
         probabilities, status = can.sums.verdicts(state := states(feeds[block]), error_rate)
         measures = can.measures.author_measures(state) if can.measures else {}
-        return (probabilities, can.decide(probabilities), status), measures
+        return (probabilities, can.decide(probabilities, state), status), measures
 
     with ThreadPoolExecutor(threads) as pool:
         return list(progress(pool.map(chunk, work := blocks(len(feeds))), "Scoring", len(work), "block"))

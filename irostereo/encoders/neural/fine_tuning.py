@@ -134,7 +134,7 @@ def _set_aside(data: Labelled, share: float, seed: int) -> list[Labelled]:
     parts = inner_split(np.unique(labels, axis=0, return_inverse=True)[1], share, seed)
     return [([posts[row] for row in rows], labels[rows]) for rows in parts]
 
-# %% ../../../nbs/encoders/neural/fine_tuning.ipynb #5a57a993
+# %% ../../../nbs/encoders/neural/fine_tuning.ipynb #13758377
 class PostModel(Part, TransformerMixin, BaseEstimator):
     """A transformer fine-tuned on labelled posts, for one task or several.
 
@@ -164,6 +164,12 @@ class PostModel(Part, TransformerMixin, BaseEstimator):
     weights_ : dict of arrays
         What training changed. The rest comes from the pinned revision in `architecture_`.
     history_ : list of dict
+
+    Examples
+    --------
+    >>> posts, labels = ["Oh good, another Monday.", "The bridge reopens in June."] * 10, [1, 0] * 10
+    >>> PostModel(layers=1, epochs=1).fit(posts, labels).predict_proba(["Oh, great."]).shape
+    (1, 2)
     """
 
     stores = ("seed_", "architecture_", "weights_", "history_")

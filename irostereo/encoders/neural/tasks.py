@@ -17,7 +17,7 @@ from ...data.post_sets import PostSet, pool, read_post_set
 from ..base import Encoder
 from .fine_tuning import PostModel
 
-# %% ../../../nbs/encoders/neural/tasks.ipynb #67d0495e
+# %% ../../../nbs/encoders/neural/tasks.ipynb #16af5d19
 class TaskEncoder(Encoder):
     """A `PostModel` fine-tuned on a post-level set, at the epoch that does best on that set's validation split.
 
@@ -33,6 +33,12 @@ class TaskEncoder(Encoder):
         Use the tiny packaged, model-written sets, for tests.
     data_dir : str, optional
         The folder with the post-level sets; by default `IROSTEREO_DATA`.
+
+    Examples
+    --------
+    >>> encoder = TaskEncoder(PostModel(layers=1, epochs=1, hidden=(8,)), "irony", demo_posts=True)
+    >>> encoder.fit().transform(["Oh, great."]).shape
+    (1, 8)
     """
 
     stores = ("network_",)

@@ -5,10 +5,13 @@
 # %% auto #0
 __all__ = ['verdict_picture', 'post_picture']
 
-# %% ../../../nbs/study/pictures/authors.ipynb #afbc37be
+# %% ../../../nbs/study/pictures/authors.ipynb #0f4fecfb
+from typing import Any
+
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ...runtime.errors import InputError
@@ -24,9 +27,10 @@ from irostereo.study.pictures.parts import (
     legend,
     name_rows,
     panels,
+    short,
 )
 
-# %% ../../../nbs/study/pictures/authors.ipynb #4483a5b5
+# %% ../../../nbs/study/pictures/authors.ipynb #37f644c5
 _MOST_NAMED, _MOST_LINES = 40, 6
 
 
@@ -37,21 +41,55 @@ def _by_class(table: pl.DataFrame, prefix: str, title: str) -> dict[str, list[st
     shown = names[:1] if len(names) == 2 else names[:MOST_PANELS]
     return {title.format(name.removeprefix(prefix)): [name] for name in shown}
 
+# %% ../../../nbs/study/pictures/authors.ipynb #ab59966d
+def _groups(table: pl.DataFrame, ours: str) -> tuple[str | None, dict[Any, pl.DataFrame]]:
+    """Return such a column from before the column `ours`, and each group's rows; or None, and all rows as one group."""
+    for name in table.columns[: table.columns.index(ours)] if ours in table else []:
+        column = table[name]
+        if name not in ("author", "period") and not column.dtype.is_nested() and 1 < column.n_unique() <= _MOST_LINES:
+            parts = table.sort(name, nulls_last=True, maintain_order=True).partition_by(name)
+            return name, {part[name][0]: part for part in parts}
+    return None, {"": table}
 
-def _histograms(table: pl.DataFrame, measures: dict[str, list[str]], unit: str, ends: tuple[int, int] | None) -> Figure:
+
+def _coloured(groups: dict[Any, pl.DataFrame]) -> tuple[pl.DataFrame, list[str]]:
+    """Return the rows group after group, and the colour of each."""
+    return pl.concat(groups.values()), [colour(at) for at, rows in enumerate(groups.values()) for _ in range(len(rows))]
+
+
+def _key(drawn: Figure, by: str | None, groups: dict[Any, pl.DataFrame]) -> None:
+    if by:
+        legend(drawn, {name: Patch(color=colour(at)) for at, name in enumerate(groups)}, short(by, 22))
+
+
+def _histograms(
+    table: pl.DataFrame, measures: dict[str, list[str]], unit: str, ends: tuple[int, int] | None, ours: str
+) -> Figure:
     drawn, axes = panels(list(measures), 2.2 if len(measures) == 1 else 1.3, sharex=True, sharey=True)
+    by, groups = _groups(table, ours)
     for number, (ax, (name, *_)) in enumerate(zip(axes, measures.values(), strict=True)):
-        ax.hist(table[name].drop_nulls(), bins=25, range=ends, color=colour(number), edgecolor="white", linewidth=0.5)
-        ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
-    return caption(drawn, beside=unit)
+        edges = np.histogram_bin_edges(table[name].drop_nulls(), 25, ends)
+        if not by:
+            ax.hist(table[name].drop_nulls(), edges, color=colour(number), edgecolor="white", linewidth=0.5)
+            ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+            continue
+        for at, rows in enumerate(groups.values()):
+            shares = np.histogram(rows[name].drop_nulls(), edges)[0] / len(rows)
+            ax.stairs(shares, edges, color=colour(at), fill=True, alpha=0.12)
+            ax.stairs(shares, edges, color=colour(at), linewidth=1.3)
+    _key(drawn, by, groups)
+    return caption(drawn, beside=f"share of the group's {unit}" if by else unit)
 
-# %% ../../../nbs/study/pictures/authors.ipynb #e01a012d
+# %% ../../../nbs/study/pictures/authors.ipynb #15188b81
 def _named(table: pl.DataFrame, measures: dict[str, list[str]]) -> Figure:
     table = table.sort([-pl.col(name) for name, *_ in measures.values()], nulls_last=True, maintain_order=True)
+    by, groups = _groups(table, "label")
+    table, hues = _coloured(groups)
     drawn, axes = panels(list(measures), 0.1 + 0.85 * ROW * len(table), sharex=True, sharey=True)
+    _key(drawn, by, groups)
     decided = (table["status"] == "ok").to_numpy()
     for number, (ax, columns) in enumerate(zip(axes, measures.values(), strict=True)):
-        dots(ax, table, columns, colour(number), decided)
+        dots(ax, table, columns, hues if by else colour(number), decided)
         name_rows(ax, table["author"].to_list())
         ax.set_xlim(0, 1)
     return caption(drawn, "" if decided.all() else "hollow or missing where there is no verdict")
@@ -59,22 +97,28 @@ def _named(table: pl.DataFrame, measures: dict[str, list[str]]) -> Figure:
 
 def _over_time(table: pl.DataFrame, measures: dict[str, list[str]]) -> Figure:
     drawn, axes = panels(list(measures), 2.4 if len(measures) == 1 else 1.5, sharex=True, sharey=True)
-    authors, lines = table["author"].n_unique(), {}
+    authors, lines, (by, groups) = table["author"].n_unique(), {}, _groups(table, "label")
     for number, (ax, columns) in enumerate(zip(axes, measures.values(), strict=True)):
         if authors <= _MOST_LINES:
             for at, rows in enumerate(table.partition_by("author")):
-                lines[rows["author"][0]] = course(ax, rows, columns, at)
+                name = f"{rows['author'][0]}, {short(rows[by][0])}" if by else rows["author"][0]
+                lines[name] = course(ax, rows, columns, at)
         else:
             quartiles = [pl.col(columns[0]).quantile(share, "linear").alias(str(share)) for share in (0.5, 0.25, 0.75)]
-            course(ax, table.group_by("period").agg(quartiles), ["0.5", "0.25", "0.75"], number)
+            for at, rows in enumerate(groups.values()):
+                course(ax, rows.group_by("period").agg(quartiles), ["0.5", "0.25", "0.75"], at if by else number)
         ax.set_ylim(-0.02, 1.02)
     if lines:
         legend(drawn, lines)
+    else:
+        _key(drawn, by, groups)
     return caption(drawn, "" if lines else f"the median and the middle half of {authors:,} authors")
 
 
 def _counted(table: pl.DataFrame) -> Figure:
     answers = table.select(answer=pl.coalesce(pl.col("label").cast(pl.String), "status")).to_series()
+    if by := _groups(table, "label")[0]:
+        answers = pl.Series("answer", map(short, table[by])) + ": " + answers
     counts = answers.value_counts().sort("count", "answer", descending=[True, False]).head(_MOST_NAMED)
     drawn, (ax,) = panels([""], 0.1 + 1.3 * ROW * len(counts))
     ax.barh(range(len(counts)), counts["count"], color=colour(0))
@@ -93,10 +137,10 @@ def verdict_picture(table: pl.DataFrame) -> Figure:
     judged = table.filter(~pl.col("status").is_in(["no_posts", "unfamiliar"]))
     if not measures or judged.is_empty():
         return _counted(table)
-    drawn = _over_time(judged, measures) if timed else _histograms(judged, measures, "authors", (0, 1))
+    drawn = _over_time(judged, measures) if timed else _histograms(judged, measures, "authors", (0, 1), "label")
     return caption(drawn, above=left_off(len(judged), len(table), "feeds; the others are empty or unfamiliar"))
 
-# %% ../../../nbs/study/pictures/authors.ipynb #432bd65f
+# %% ../../../nbs/study/pictures/authors.ipynb #1ee63825
 def post_picture(table: pl.DataFrame) -> Figure:
     """Draw a table from `score_posts`."""
     ironic = "p_ironic" in table
@@ -104,7 +148,9 @@ def post_picture(table: pl.DataFrame) -> Figure:
     if not (measures := {"probability that a post is ironic": ["p_ironic"]} if ironic else measures):
         raise InputError("No post in the table has a score to draw.")
     if table["author"].n_unique() > _MOST_NAMED:
-        return _histograms(table, measures, "posts", (0, 1) if ironic else None)
+        return _histograms(table, measures, "posts", (0, 1) if ironic else None, "text")
+    by, groups = _groups(table, "text")
+    table, hues = _coloured(groups)
     names = [name for (name,) in measures.values()]
     means = table.group_by("author").agg(pl.col(names).mean()).sort(*names, "author", descending=True, nulls_last=True)
     rows = table["author"].replace_strict(means["author"], np.arange(len(means))).to_numpy()
@@ -112,8 +158,9 @@ def post_picture(table: pl.DataFrame) -> Figure:
     drawn, axes = panels(list(measures), 0.2 + ROW * len(means), sharex=True, sharey=True)
     for number, (ax, name) in enumerate(zip(axes, names, strict=True)):
         faint = {"alpha": np.clip(25 * len(means) / len(table), 0.08, 0.6), "rasterized": len(table) > 5000}
-        ax.scatter(table[name].to_numpy(), heights, s=9, color=colour(number), linewidths=0, **faint)
+        ax.scatter(table[name].to_numpy(), heights, s=9, color=hues if by else colour(number), linewidths=0, **faint)
         ax.scatter(means[name].to_numpy(), range(len(means)), marker="|", s=110, color="black")
         ax.axvline(0.5 if ironic else 0, color=GREY, linewidth=1)
         name_rows(ax, means["author"].to_list())
+    _key(drawn, by, groups)
     return caption(drawn, "a dot is a post, and a bar its author's mean")

@@ -91,7 +91,7 @@ def left_off(shown: int, total: int, what: str) -> str:
     """Return a line that says how many of `what` are drawn, or nothing if all are."""
     return f"{shown:,} of {total:,} {what}" * (shown < total)
 
-# %% ../../../nbs/study/pictures/parts.ipynb #09366872
+# %% ../../../nbs/study/pictures/parts.ipynb #7ce910f1
 def name_rows(ax: Any, names: Sequence[Any], room: int = 0, length: int = 32) -> None:
     """Label the rows of a panel from the top, with room for at least so many."""
     alike = len({short(name, length) for name in names}) < len(set(names))
@@ -105,7 +105,7 @@ def _numbers(table: pl.DataFrame, columns: Sequence[str]) -> Any:
     return table.select(pl.col(*columns).cast(pl.Float64)).to_numpy().T
 
 
-def dots(ax: Any, table: pl.DataFrame, columns: Sequence[str], hue: str = COLOURS[0], solid: Any = True) -> None:
+def dots(ax: Any, table: pl.DataFrame, columns: Sequence[str], hue: Any = COLOURS[0], solid: Any = True) -> None:
     """Draw one row for each of `table`; `columns` name its value and, if it has them, the ends of its interval."""
     (values, *ends), rows = _numbers(table, columns), np.arange(len(table))
     if ends:
