@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/api.ipynb #07879918
+# %% ../nbs/api.ipynb #dd0e88fc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # %% ../nbs/api.ipynb #c0afed53
 if TYPE_CHECKING:

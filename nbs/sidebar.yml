@@ -2,6 +2,11 @@ website:
   sidebar:
     contents:
       - index.ipynb
+      - section: Tutorials
+        contents:
+          - tutorials/measure_irony.ipynb
+          - tutorials/own_labels.ipynb
+          - tutorials/new_method.ipynb
       - api.ipynb
       - section: Data
         contents:

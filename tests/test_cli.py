@@ -219,7 +219,7 @@ def test_methods_lists_the_registry(run):
         ("predict good mine.irostereo", ["mine.irostereo", "--model"]),
         ("evaluate good --method pan22", ["pan22", "--model"]),
         ("predict good --plot rows.jpg", ["rows.jpg", ".png"]),
-        ("predict good --posts --per month", ["--posts", "--per."]),
+        ("predict good --posts --error-rate 0.1", ["--posts", "--error-rate."]),
         ("predict good --format pan --out sub --keep x", ["--format pan", "--keep."]),
         ("predict one.csv --per month", ["--time-column"]),
         ("predict one.csv --keep party", ["party", "text"]),

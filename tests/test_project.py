@@ -107,14 +107,13 @@ def test_imports_run_one_way(layer):
 
 def test_the_readme_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    exec("".join(blocks(ROOT / "README.md", "python")), names := {})
+    assert names["model"].classes_.tolist() == ["I", "NI"] and Path("report.html").exists()
     shutil.copy(DEMO, "posts.csv")
     examples = [arguments for arguments in commands(ROOT / "README.md") if arguments[0] != "reproduce"]
     assert len(examples) >= 4
     for arguments in examples:
         assert main(arguments) == 0, arguments
-    names = {}
-    exec("".join(blocks(ROOT / "README.md", "python")), names)
-    assert names["model"].classes_.tolist() == ["I", "NI"]
 
 
 def test_the_guide_to_a_new_method_runs(tmp_path, monkeypatch, capsys):

@@ -370,3 +370,15 @@ def test_a_cluster_without_workers_or_scheduler_is_a_message(monkeypatch):
             pass
     with pytest.raises(InputError, match="no Dask scheduler answers"), cluster.workers(scheduler=address):
         pass
+
+
+def test_posts_get_their_period_and_keep_their_scores():
+    dates = ["2026-01-31T23:30:00-02:00", "2026-01-05", None]
+    posts = pd.DataFrame({"author": [7, 7, 8], "text": ["Oh, great.", "Thanks!", "No date."], "date": dates})
+    rows = irostereo.score_posts(posts, per="month")
+    assert rows["period"][:2].astype(str).tolist() == ["2026-02-01", "2026-01-01"] and pd.isna(rows["period"][2])
+    pd.testing.assert_frame_equal(rows.drop(columns="period"), irostereo.score_posts(posts))
+    with pytest.raises(InputError, match="per= is one of"):
+        irostereo.score_posts(posts, per="moon")
+    with pytest.raises(InputError, match="time_column="):
+        irostereo.score_posts(posts.drop(columns="date"), per="month")

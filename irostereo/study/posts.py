@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['post_batches', 'score_posts']
 
-# %% ../../nbs/study/posts.ipynb #cac7ead8
+# %% ../../nbs/study/posts.ipynb #80b683d7
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -18,7 +18,7 @@ from ..data.reading import Names, Reading
 from ..models.abilities import Contributions, RunningContributions, RunningSums, abilities
 from ..runtime.errors import InputError
 from ..runtime.parallel import cores
-from .feeds import FeedIndex
+from .feeds import FeedIndex, period_of
 from .scoring import beside, finish, fitted, hand_back, open_posts, whole_feeds
 from .totals import States, add_up, blocks
 
@@ -71,8 +71,10 @@ def _in_memory(model: Contributions, reading: Reading) -> _Scored:
         by_feed = np.argsort(np.concatenate([feeds for _, feeds in numbered]), kind="stable")
         yield pl.concat(batches, how="diagonal_relaxed").drop_nulls("text"), values[np.argsort(by_feed)]
 
-# %% ../../nbs/study/posts.ipynb #8c311e8e
-def _tables(model: Any, reading: Reading, jobs: int | None) -> Iterator[pl.DataFrame]:
+# %% ../../nbs/study/posts.ipynb #9297a1ba
+def _tables(model: Any, reading: Reading, per: str | None, jobs: int | None) -> Iterator[pl.DataFrame]:
+    FeedIndex(per, keep=reading.kept)  # refuses a wrong period before any post is read
+    theirs = ["author", *["period"] * bool(per), *reading.kept, "text"]
     can, threads, rows = abilities(model), cores(jobs), None
     if can.sums and can.running_contributions:
         scored = _in_two_passes(can.sums, can.running_contributions, reading, threads)
@@ -85,13 +87,20 @@ def _tables(model: Any, reading: Reading, jobs: int | None) -> Iterator[pl.DataF
     for batch, values in scored:
         columns = {f"contribution_{label}": values[:, at] for at, label in enumerate(model.classes_)}
         columns |= can.measures.post_measures(batch["text"]) if can.measures else {}
-        yield (rows := beside(batch[["author", *reading.kept, "text"]], pl.DataFrame(columns, nan_to_null=True)))
+        batch = batch.with_columns(period_of(pl.col("time"), per)) if per else batch
+        yield (rows := beside(batch[theirs], pl.DataFrame(columns, nan_to_null=True)))
     if rows is None:
         raise InputError(f"{reading.name}: found authors, but no post to score. Check text_column=.")
 
 
 def post_batches(
-    data: Any, model: Any = None, *, keep: Names = None, jobs: int | None = None, **read_options: Any
+    data: Any,
+    model: Any = None,
+    *,
+    per: str | None = None,
+    keep: Names = None,
+    jobs: int | None = None,
+    **read_options: Any,
 ) -> Iterator[pl.DataFrame]:
     """Yield the rows of `score_posts` as Polars tables, a batch at a time, for more posts than fit in memory.
 
@@ -102,11 +111,17 @@ def post_batches(
     >>> sum(len(rows) for rows in post_batches(corpus)) == len(corpus.posts)
     True
     """
-    return _tables(fitted(model), open_posts(data, keep, None, **read_options), jobs)
+    return _tables(fitted(model), open_posts(data, keep, per, **read_options), per, jobs)
 
 
 def score_posts(
-    data: Any, model: Any = None, *, keep: Names = None, jobs: int | None = None, **read_options: Any
+    data: Any,
+    model: Any = None,
+    *,
+    per: str | None = None,
+    keep: Names = None,
+    jobs: int | None = None,
+    **read_options: Any,
 ) -> Any:
     """Return one row a post, in the order of the input: `author, text, contribution_<class>…`.
 
@@ -120,6 +135,8 @@ def score_posts(
         Anything that `irostereo.read` takes. pandas in gives pandas out.
     model : "irony", "pan22", path or fitted estimator, optional
         By default the irony model.
+    per : {"day", "week", "month", "year"}, optional
+        Add the column `period`: the first day of the post's period, in UTC. The scores stay the same.
     keep : str or list of str
         Columns of the input to repeat in the rows.
     jobs : int, optional
@@ -133,5 +150,5 @@ def score_posts(
     >>> irostereo.score_posts(irostereo.demo_corpus(), "pan22").columns
     ['author', 'text', 'contribution_I', 'contribution_NI']
     """
-    reading = open_posts(data, keep, None, **read_options)
-    return hand_back(reading, pl.concat(_tables(fitted(model), reading, jobs), how="vertical_relaxed"))
+    reading = open_posts(data, keep, per, **read_options)
+    return hand_back(reading, pl.concat(_tables(fitted(model), reading, per, jobs), how="vertical_relaxed"))

@@ -16,7 +16,7 @@ from ...runtime.files import real
 
 logger = logging.getLogger("irostereo")
 
-# %% ../../../nbs/app/commands/studies.ipynb #4c379091
+# %% ../../../nbs/app/commands/studies.ipynb #8aa63170
 def _model(options: Namespace) -> Any:
     from irostereo.models.files.storage import load
 
@@ -40,12 +40,12 @@ def _submit(options: Namespace) -> None:
 
 
 def _score_posts(options: Namespace) -> None:
-    refuse_with(options, "--posts writes one row a post, on this machine", "per", "error_rate", "scheduler")
+    refuse_with(options, "--posts writes one row a post, on this machine", "error_rate", "scheduler")
     check_results(options, "scored posts")
     from irostereo.app.outputs.tables import write_batches
     from irostereo.study.posts import post_batches, score_posts
 
-    how = {"model": _model(options), "keep": options.keep, "jobs": options.jobs, **reading(options)}
+    how = {"model": _model(options), "per": options.per, "keep": options.keep, "jobs": options.jobs, **reading(options)}
     if options.plot is None:
         write_batches(post_batches(options.inputs, **how), options.out, options.format, options.force)
     else:  # a picture needs the whole table
