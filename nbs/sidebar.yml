@@ -232,6 +232,7 @@ website:
         contents:
           - app/main.ipynb
           - app/cli.ipynb
+          - app/startup.ipynb
           - app/options.ipynb
           - app/messages.ipynb
           - app/cluster.ipynb

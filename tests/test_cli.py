@@ -386,9 +386,17 @@ def test_type_checkers_are_shown_the_names_that_the_package_gives():
     assert shown == irostereo._HOMES and all(callable(getattr(irostereo, name)) for name in shown)
 
 
+NOT_FOR_SCORING = {"torch", "lightgbm", "matplotlib", "skops", "dask", "pandas", "scipy.stats", "scipy.optimize"}
+NOT_FOR_SCORING |= {"sklearn.model_selection", "sklearn.pipeline", "sklearn.preprocessing", "sklearn.linear_model"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"numpy", "polars"}), (["predict", str(DEMO)], {"torch", "lightgbm", "matplotlib", "skops", "dask"})],
+    [
+        (["--help"], {"numpy", "polars"}),
+        (["predict", str(DEMO)], NOT_FOR_SCORING),
+        (["predict", str(DEMO), "--model", "pan22"], NOT_FOR_SCORING),
+    ],
 )
 def test_heavy_imports_wait_until_they_are_needed(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "irostereo", *arguments]

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['centrality', 'kernel_half']
 
-# %% ../../nbs/condensation/kernel.ipynb #1422fb66
+# %% ../../nbs/condensation/kernel.ipynb #d8b8f9a6
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from ..data.corpus import Matrix, Vector
 
-# %% ../../nbs/condensation/kernel.ipynb #2a5bc44f
+# %% ../../nbs/condensation/kernel.ipynb #c1173434
 def centrality(vectors: Matrix) -> Vector:
     """Return each post's mean cosine similarity to the other posts of its feed."""
+    from sklearn.preprocessing import normalize
+
     unit = normalize(vectors.astype(np.float64))  # (posts, dim)
     return (unit @ unit.sum(axis=0) - (unit * unit).sum(axis=1)) / max(unit.shape[0] - 1, 1)
 

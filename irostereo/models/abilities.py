@@ -6,18 +6,17 @@
 __all__ = ['Posts', 'Probabilities', 'Statuses', 'RunningSums', 'Measures', 'Contributions', 'RunningContributions', 'Abilities',
            'abilities', 'answers']
 
-# %% ../../nbs/models/abilities.ipynb #77182924
+# %% ../../nbs/models/abilities.ipynb #c8e844bc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
-from sklearn.pipeline import Pipeline
 
 from ..data.corpus import Feeds, Matrix, Vector
 from ..data.identity.provenance import HeldOut, Provenance
-from .pipelines import Pooled, pipeline_views
+from .pipelines import Pooled, is_pipeline, pipeline_views
 
 Posts = Sequence[str] | pl.Series
 
@@ -136,7 +135,7 @@ def abilities(model: Any) -> Abilities:
         holds_author_vectors=bool(stated("holds_author_vectors")),
     )
 
-# %% ../../nbs/models/abilities.ipynb #93ff4635
+# %% ../../nbs/models/abilities.ipynb #f94f55e5
 def _has_own_rule(model: Any) -> bool:
     """The package's own methods name a class by their probabilities, and so need not score a feed twice."""
     return hasattr(model, "predict") and not str(getattr(model.predict, "__module__", "")).startswith("irostereo.")
@@ -149,6 +148,6 @@ def answers(model: Any, feeds: Feeds) -> tuple[Matrix | None, Vector]:
         return None, _numbers(model, model.predict(feeds))
     if can.statuses or not _has_own_rule(model):
         return (probabilities := model.predict_proba(feeds)), can.decide(probabilities)
-    if isinstance(model, Pipeline) and len(model) > 1:
+    if is_pipeline(model) and len(model) > 1:
         return answers(model[-1], model[:-1].transform(feeds))
     return model.predict_proba(feeds), _numbers(model, model.predict(feeds))

@@ -5,29 +5,32 @@
 # %% auto #0
 __all__ = ['logger', 'predict', 'prevalence', 'contrast', 'explain', 'demo']
 
-# %% ../../../nbs/app/commands/studies.ipynb #abd1c4b1
+# %% ../../../nbs/app/commands/studies.ipynb #f028d96d
 import logging
 from argparse import Namespace
 from typing import Any
 
 from .files import check_results, inputs, reading, refuse_with, write_results
+from ..startup import import_for_scoring
 from ...runtime.destinations import REPORT, check_output
 from ...runtime.files import real
 
 logger = logging.getLogger("irostereo")
 
-# %% ../../../nbs/app/commands/studies.ipynb #8aa63170
+# %% ../../../nbs/app/commands/studies.ipynb #6bb52f9a
 def _model(options: Namespace) -> Any:
+    import_for_scoring()
     from irostereo.models.files.storage import load
 
     return load(options.model, options.trust)
 
 
 def _predictions(options: Namespace, **how: Any) -> Any:
+    model = _model(options)
     from irostereo.study.scoring import predict
 
     how |= {name: getattr(options, name) for name in ("per", "keep", "error_rate", "jobs", "scheduler")}
-    return predict(options.inputs, _model(options), **how, **reading(options))
+    return predict(options.inputs, model, **how, **reading(options))
 
 
 def _submit(options: Namespace) -> None:
@@ -42,10 +45,10 @@ def _submit(options: Namespace) -> None:
 def _score_posts(options: Namespace) -> None:
     refuse_with(options, "--posts writes one row a post, on this machine", "error_rate", "scheduler")
     check_results(options, "scored posts")
+    how = {"model": _model(options), "per": options.per, "keep": options.keep, "jobs": options.jobs, **reading(options)}
     from irostereo.app.outputs.tables import write_batches
     from irostereo.study.posts import post_batches, score_posts
 
-    how = {"model": _model(options), "per": options.per, "keep": options.keep, "jobs": options.jobs, **reading(options)}
     if options.plot is None:
         write_batches(post_batches(options.inputs, **how), options.out, options.format, options.force)
     else:  # a picture needs the whole table

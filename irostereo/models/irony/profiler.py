@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Verdict', 'IronyProfiler']
 
-# %% ../../../nbs/models/irony/profiler.ipynb #63f5e21e
+# %% ../../../nbs/models/irony/profiler.ipynb #b142fbca
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ import numpy as np
 from joblib import effective_n_jobs
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.utils.validation import check_is_fitted
 
 from ...condensation.pooling import add_rows, check_feeds, checked_owners, owners_of
@@ -206,7 +205,7 @@ class _Readings(_Sums):
         """Return each word's start, end and part of its post's log-odds, or None if the detector cannot say."""
         return word_shares(self.detector_, posts) if isinstance(self.detector_, WordDetector) else None
 
-# %% ../../../nbs/models/irony/profiler.ipynb #d87f3fb3
+# %% ../../../nbs/models/irony/profiler.ipynb #61af1c17
 class IronyProfiler(_Readings, Part, ClassifierMixin, BaseEstimator):
     """Estimate how much of each feed is ironic. It learns from labelled posts, and scores feeds.
 
@@ -252,6 +251,8 @@ class IronyProfiler(_Readings, Part, ClassifierMixin, BaseEstimator):
 
         `sources` says where each post is from, if there are several; the intervals then allow for their differences.
         """
+        from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
         posts, ironic, sources = _checked(X, y, sources)
         detector = WordDetector() if self.detector is None else self.detector
         folds = StratifiedKFold(5, shuffle=True, random_state=0)

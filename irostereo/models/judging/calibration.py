@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['Calibration', 'fit_calibration']
 
-# %% ../../../nbs/models/judging/calibration.ipynb #a8fa9523
+# %% ../../../nbs/models/judging/calibration.ipynb #1e02f2d9
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from ...data.corpus import Matrix, Vector
@@ -58,7 +57,7 @@ class Calibration(Part):
         expect(self.centres, (len(self.weights), 1 if len(self.prior) == 2 else len(self.prior)))
         expect(np.array([self.lapse, 1 / self.longest], float), (2,), low=0, high=1)
 
-# %% ../../../nbs/models/judging/calibration.ipynb #813c831e
+# %% ../../../nbs/models/judging/calibration.ipynb #15ead8ce
 def _centres(scores: Matrix, targets: Vector, weights: Vector) -> Matrix:
     totals = np.bincount(targets, weights)
     if np.count_nonzero(totals) < 2:
@@ -70,6 +69,8 @@ def fit_calibration(
     scores: Matrix, sizes: Vector, targets: Vector, weights: Vector, prior: Vector, unequal: bool = False
 ) -> Calibration:
     """Fit to held-out (sub-feeds, experts, heads) `scores`; `weights` add up to about one an author."""
+    from scipy.optimize import minimize
+
     experts, rows = scores.shape[1], np.arange(len(targets))
     centres = _centres(scores, targets, weights) if unequal else np.zeros(scores.shape[1:])
     spreads = np.sqrt(np.mean((scores - centres) ** 2, axis=(0, 2)))
