@@ -31,10 +31,12 @@ irony-model: $(FULL)/.installed
 	$(FULL)/python -c 'from irostereo.models.irony.recipe import rebuild; rebuild("irostereo/resources/irony.irostereo")'
 
 # Without Quarto, nbdev would start an installer under sudo. nbdev_docs would overwrite the README.
+# The site holds only the notebooks, so a link to a Markdown page becomes that page's name.
 site: export PATH := $(CURDIR)/$(FULL):$(PATH)
 site: $(FULL)/.installed
 	@command -v quarto > /dev/null || { echo "The site needs Quarto: https://quarto.org" >&2; exit 1; }
 	$(FULL)/nbdev_proc_nbs
+	find _proc -name '*.ipynb' -exec perl -pi -e 's{\[([^][]+)\]\((?:\.\./)+([\w/-]+\.md)[^)]*\)}{$$1 (`$$2`)}g' {} +
 	quarto render _proc
 	rm -rf _docs && mv _proc/_docs _docs
 

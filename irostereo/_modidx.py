@@ -1276,6 +1276,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'irostereo/evaluation/tables.py'),
                                              'irostereo.evaluation.tables._reported': ( 'evaluation/tables.html#_reported',
                                                                                         'irostereo/evaluation/tables.py'),
+                                             'irostereo.evaluation.tables._spelled': ( 'evaluation/tables.html#_spelled',
+                                                                                       'irostereo/evaluation/tables.py'),
                                              'irostereo.evaluation.tables._spreadsheet_cell': ( 'evaluation/tables.html#_spreadsheet_cell',
                                                                                                 'irostereo/evaluation/tables.py'),
                                              'irostereo.evaluation.tables._text': ( 'evaluation/tables.html#_text',

@@ -6,10 +6,11 @@
 __all__ = ['REPORTED', 'PROTOCOL', 'LEAK_FREE', 'Score', 'accuracy', 'reported', 'paired', 'compare', 'p_text', 'as_markdown',
            'as_latex', 'Table']
 
-# %% ../../nbs/evaluation/tables.ipynb #ac6e9d86
+# %% ../../nbs/evaluation/tables.ipynb #e26bae3a
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -90,7 +91,7 @@ def p_text(p: float) -> str:
     """Return a p-value as it is usually written."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
-# %% ../../nbs/evaluation/tables.ipynb #88a2ed63
+# %% ../../nbs/evaluation/tables.ipynb #1098984f
 _MARKS = "abcdefghijklmnopqrstuvwxyz"
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -106,9 +107,20 @@ def as_markdown(text: str) -> str:
     return re.sub(r"[\\|*_`<>$&~]|\](?=\()", r"\\\g<0>", " ".join(text.split()))
 
 
+def _spelled(sign: str) -> str:
+    is_picture = ord(sign) >= 0x20D0 and unicodedata.category(sign) in ("So", "Sk", "Me", "Cn")
+    return f"[{unicodedata.name(sign, f'U+{ord(sign):X}').lower()}]" if is_picture else sign
+
+
 def as_latex(text: str) -> str:
-    """Return `text` on one line, with the signs that LaTeX would act on escaped."""
-    return " ".join(text.split()).translate(_LATEX)
+    """Return `text` on one line, with the signs that LaTeX would act on escaped, and emoji by name.
+
+    Examples
+    --------
+    >>> as_latex("100 🔥")
+    '100 {[}fire{]}'
+    """
+    return "".join(map(_spelled, " ".join(text.replace("\ufe0f", "").split()))).translate(_LATEX)
 
 
 def _text(cell: Any) -> str:
