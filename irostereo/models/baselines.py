@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['CharSVM', 'ldse_features', 'LDSE']
 
-# %% ../../nbs/models/baselines.ipynb #bf7fa995
+# %% ../../nbs/models/baselines.ipynb #9867df86
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import LinearSVC
 
 from ..condensation.pooling import check_feeds
@@ -74,24 +75,47 @@ def ldse_features(weights: Matrix, distinct_words: int) -> Vector:
     spread = [weights.mean(axis=0), weights.std(axis=0), weights.min(axis=0), weights.max(axis=0)]
     return np.concatenate([*spread, weights.sum(axis=0) / distinct_words, known])
 
-# %% ../../nbs/models/baselines.ipynb #391ca546
+# %% ../../nbs/models/baselines.ipynb #5546c118
 class LDSE(FeedClassifier):
-    """Statistics of the class weights of an author's words, which have `shortest` letters or more."""
+    """Statistics of the class weights of an author's words.
+
+    Parameters
+    ----------
+    shortest : int
+        The fewest letters of a word.
+    C : float
+        The inverse penalty of the logistic regression.
+    tfidf : bool
+        Weigh words by TF-IDF, not by their counts.
+    leave_one_out : bool
+        Describe each training author by weights to which they added nothing.
+    """
 
     stores = (*FeedClassifier.stores, "terms_", "weights_", "classifier_")
 
-    def __init__(self, shortest: int = 1, C: float = 1.0) -> None:
+    def __init__(self, shortest: int = 1, C: float = 1.0, tfidf: bool = False, leave_one_out: bool = True) -> None:
         self.shortest = shortest
         self.C = C
+        self.tfidf = tfidf
+        self.leave_one_out = leave_one_out
 
     def fit(self, X: Feeds, y: Any) -> Self:
         """Learn the word weights and the classifier."""
         feeds, targets = self._check_training(X, y)
-        tfidf = self._words(min_df=3)
-        mass = _learn_terms(tfidf, feeds).T @ np.eye(len(self.classes_))[targets]  # (words, classes)
-        self.terms_, self.weights_ = tfidf.get_feature_names_out().tolist(), mass / mass.sum(axis=1, keepdims=True)
+        words = self._words(min_df=3, use_idf=self.tfidf, norm="l2" if self.tfidf else None)
+        usage, member = _learn_terms(words, feeds), np.eye(len(self.classes_))[targets]
+        mass = usage.T @ member  # (words, classes)
+        self.terms_, self.weights_ = words.get_feature_names_out().tolist(), normalize(mass, "l1")
+        is_shared = usage.getnnz(axis=0) > 3  # three others use it
+
+        def by_others(author: int, rows: Vector) -> Matrix:
+            others = (mass - np.outer(usage[author].toarray(), member[author])).clip(0)
+            restored = (normalize(others, "l1", axis=0) * mass.sum(axis=0))[rows[is_shared[rows]]]
+            return restored / restored.sum(axis=1, keepdims=True)
+
+        features = self._features(feeds, by_others if self.leave_one_out else None)
         classifier = make_pipeline(StandardScaler(), LogisticRegression(C=self.C, max_iter=1000))
-        self.classifier_ = classifier.fit(self._features(feeds), targets)
+        self.classifier_ = classifier.fit(features, targets)
         return self
 
     def check_stored(self) -> None:
@@ -100,11 +124,15 @@ class LDSE(FeedClassifier):
     def _words(self, **settings: Any) -> TfidfVectorizer:
         return TfidfVectorizer(token_pattern=rf"[^\W\d_]{{{self.shortest},}}", **settings)
 
-    def _features(self, feeds: Feeds) -> Matrix:
+    def _features(self, feeds: Feeds, weights: Callable[[int, Vector], Matrix] | None = None) -> Matrix:
+        """`weights`, if given, takes an author's place and the rows of their words, and stands in for `weights_`."""
         rows, split = {term: row for row, term in enumerate(self.terms_)}, self._words().build_analyzer()
-        used = (set(split(document)) for document in _documents(feeds))
-        known = ((sorted(rows[word] for word in words if word in rows), len(words)) for words in used)
-        return np.array([ldse_features(self.weights_[found], distinct) for found, distinct in known])
+        features = []
+        for author, document in enumerate(_documents(feeds)):
+            used = set(split(document))
+            known = np.array(sorted(rows[word] for word in used if word in rows), int)
+            features.append(ldse_features(weights(author, known) if weights else self.weights_[known], len(used)))
+        return np.array(features)
 
     def predict_proba(self, X: Feeds) -> Matrix:
         """Return the class probabilities of each feed."""

@@ -19,14 +19,14 @@ from .tree import Reader, restored
 
 Fields = dict[str, Any]
 
-# %% ../../../nbs/models/files/migration.ipynb #9383f0e5
+# %% ../../../nbs/models/files/migration.ipynb #f48c7cee
 def _method(tag: str, parameters: Fields, old: Fields, **state: Any) -> Any:
     """Return a method with the classes of `old` and the new `state`, or an unfitted one."""
     return restored(tag, parameters, old and {"classes_": old["classes_"], "provenance_": None, **state})
 
 
-def _renamed(tag: str, parameters: Fields, state: Fields) -> Any:
-    return _method(tag, parameters, state, **state)
+def _renamed(tag: str, parameters: Fields, state: Fields, **as_it_was: Any) -> Any:
+    return _method(tag, parameters | as_it_was, state, **state)
 
 
 def _fields(fields: Fields, _state: Fields) -> Fields:
@@ -152,7 +152,7 @@ def _yang(parameters: Fields, old: Fields) -> Any:
     fitted = old and restored("word-numbers", words, {"vocabulary_": old.pop("vocabulary_")})
     return _method("yang", parameters | {"encoder": restored("word-numbers", words)}, old, encoder_=fitted, **old)
 
-# %% ../../../nbs/models/files/migration.ipynb #21cff1f6
+# %% ../../../nbs/models/files/migration.ipynb #e31f9456
 _SAME = {
     "encoders.words:Vocabulary": "vocabulary",
     "encoders.lexicon:Lexicon": "lexicon",
@@ -173,7 +173,7 @@ FORMAT_1: dict[str, Callable[[Fields, Fields], Any]] = {old: partial(restored, t
     "methods.verdicts:Judge": _fields,
     "methods.profiler:Profiler": _profiler,
     "methods.best:BestProfiler": _best,
-    "methods.baselines:LDSE": partial(_renamed, "ldse"),
+    "methods.baselines:LDSE": partial(_renamed, "ldse", tfidf=True, leave_one_out=False),
     "methods.baselines:CharSVM": partial(_renamed, "char-svm"),
     "methods.ensembles:Ensemble": partial(_renamed, "ensemble"),
     "methods.qin:Qin": partial(_renamed, "qin"),
