@@ -168,6 +168,14 @@ def test_rare_fields_far_down_a_dump_still_count(tmp_path):
     assert (len(found["6"]), found["7"], found["8"]) == (4990, ["One", "A long story"], [])
 
 
+@pytest.mark.parametrize("platform", RECORDS)
+def test_passing_over_unneeded_fields_changes_nothing(tmp_path, platform):
+    """The first megabyte is parsed whole, and shows only one kind of record. The rest is parsed in part."""
+    records = RECORDS[platform]
+    whole = feeds(json_lines(records, tmp_path))
+    assert feeds(json_lines([records[0] | {"unneeded": "x" * 600_000}] * 3 + records, tmp_path)) == whole
+
+
 def test_a_reddit_thread_a_bluesky_stream_and_youtube_comments(tmp_path):
     def listing(*posts):
         return {"kind": "Listing", "data": {"children": [{"kind": "t1", "data": post} for post in posts]}}

@@ -6,12 +6,13 @@
 __all__ = ['BATCH_POSTS', 'BATCH_CHARACTERS', 'POST_LIMIT', 'NOBODY', 'REMOVED', 'NotPosts', 'Tally', 'LineCheck', 'gathered',
            'tidy', 'Seen']
 
-# %% ../../nbs/data/batches.ipynb #a8468c58
+# %% ../../nbs/data/batches.ipynb #aaa9c32e
 import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -98,11 +99,12 @@ def gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             yield from whole.iter_slices(math.ceil(rows / math.ceil(rows / BATCH_POSTS)))
             held, rows, size = [], 0, 0
 
-# %% ../../nbs/data/batches.ipynb #d8b9c718
+# %% ../../nbs/data/batches.ipynb #d954118b
 NOBODY = ["[deleted]", "AutoModerator", "u/[deleted]", "u/AutoModerator"]
 REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator).*)\]$"
 
 
+@cache
 def _key(unsure: str) -> pl.Expr:
     key = pl.col("key")
     words = pl.when(key.str.contains(unsure)).then(pl.col("text").hash(3)).otherwise(0)

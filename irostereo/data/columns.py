@@ -13,7 +13,7 @@ from .batches import NotPosts
 from .fields.cells import listed, plain
 from ..runtime.errors import InputError
 
-# %% ../../nbs/data/columns.ipynb #c437f5c0
+# %% ../../nbs/data/columns.ipynb #fdc2659f
 USUAL = {
     "author": [
         "authorid",
@@ -57,9 +57,10 @@ def called(given: str, names: Sequence[str]) -> list[str]:
 
 def usual(ranks: Sequence[str], names: Sequence[str]) -> list[str]:
     """Return those of `names` that are in the best of the `ranks`."""
-    spelled = [(plain(name), name) for name in names]
-    found = ([name for short, name in spelled if short in rank] for rank in map(str.split, ranks))
-    return next(filter(None, found), [])
+    spelled = [*map(plain, names)]
+    ranked = (rank for rank in map(str.split, ranks) if not set(rank).isdisjoint(spelled))
+    best = next(ranked, [])
+    return [name for name, short in zip(names, spelled, strict=True) if short in best]
 
 # %% ../../nbs/data/columns.ipynb #8d25eb09
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def _decoded(posts: pl.Series) -> pl.Series:
         decoded = decoded.scatter(rare, as_series([*map(unescape, posts.gather(rare).to_list())]))
     return _where(decoded, r"[^\x00-\u02ff\u2010-\u206f\U0001f000-\U0001ffff]", lambda some: some.str.normalize("NFC"))
 
-# %% ../../nbs/data/text.ipynb #6008c1fd
+# %% ../../nbs/data/text.ipynb #89756170
 USER, URL, HASHTAG = "#USER#", "#URL#", "#HASHTAG#"
 _LINK = r"(?:[hH][tT][tT][pP][sS]?://|(?-u:\b)www\.)[^\s]+"
 _ENDINGS = "social|com|org|net|edu|gov|io|dev|app|info|xyz|fm|tv|gy|co|uk|eu|ca|au|nz|de|fr|es|nl|ch|se|br|jp"
@@ -67,10 +67,11 @@ def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.S
 
     With `hashtag_words`, the word of a raw hashtag stays behind its code.
     """
-    texts = _where(as_series(posts), _ENCODED, _decoded)
-    text = pl.first().str.replace_all("[\x01-\x04\r]", "")
-    for mask, code in _CODES.items():
-        text = text.str.replace_all(mask, code, literal=True)
+    texts = _where(as_series(posts), _ENCODED, _decoded).str.replace_all("[\x01-\x04\r]", "")
+    text = pl.first()
+    if texts.str.contains("|".join(_CODES)).any():
+        for mask, code in _CODES.items():
+            text = text.str.replace_all(mask, code, literal=True)
     text = text.str.replace_all(_LINK, _CODES[URL]).str.replace_all(_MENTION, _CODES[USER])
     if texts.str.contains("u/", literal=True).any():
         text = text.str.replace_all(_REDDITOR, "${1}" + _CODES[USER])

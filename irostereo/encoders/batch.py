@@ -38,15 +38,16 @@ def as_batch(written: pl.Series, texts: pl.Series) -> Batch:
     characters = pack(texts)
     return Batch(written, characters, count_marks(characters), split_words(characters))
 
-# %% ../../nbs/encoders/batch.ipynb #98dd4f3c
+# %% ../../nbs/encoders/batch.ipynb #4d419a86
 def batches(
     posts: Sequence[str] | pl.Series, hashtag_words: bool, size: int = 400_000
 ) -> Iterator[tuple[Vector, Batch]]:
     """Yield batches of about `size` bytes, each after the positions of its posts."""
     written = as_series(posts)
+    normalised = coded(written, hashtag_words)  # at once: each call costs as much as a thousand posts
     lengths = written.str.len_bytes().to_numpy() + 20
     cuts = np.flatnonzero(np.diff(np.cumsum(lengths, dtype=np.int64) // size)) + 1
     for start, end in pairwise([0, *cuts.tolist(), len(written)]):
-        texts = coded(written[start:end], hashtag_words)
+        texts = normalised[start:end]
         kept = texts.str.len_bytes() > 0
         yield start + np.flatnonzero(kept.to_numpy()), as_batch(written[start:end].filter(kept), texts.filter(kept))

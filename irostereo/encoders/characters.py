@@ -15,7 +15,7 @@ import polars as pl
 
 from ..data.corpus import Vector
 
-# %% ../../nbs/encoders/characters.ipynb #b7bf40a9
+# %% ../../nbs/encoders/characters.ipynb #41022fb9
 EDGE = "\x04"
 
 
@@ -33,12 +33,13 @@ class Packed:
 
 def pack(texts: pl.Series) -> Packed:
     """Join posts that `irostereo.data.text.coded` has normalised."""
-    text = EDGE.join(["", *texts.to_list(), ""])
+    end = pl.Series([""])
+    text = pl.concat([end, texts, end]).str.join(EDGE).item()
     edges = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(texts.str.len_chars().to_numpy() + 1, out=edges[1:])
     return Packed(text, np.frombuffer(text.encode("utf-32-le"), np.uint32), edges)
 
-# %% ../../nbs/encoders/characters.ipynb #27ba757a
+# %% ../../nbs/encoders/characters.ipynb #67f3c958
 KINDS = "^_n@/#Aa0Ge.,!?\"'q*"
 _SPELT = {"^": EDGE, "n": "\n", "@": "\x01", "/": "\x02", "#": "\x03", "q": "‘’“”„«»", "_": "\t"}
 _SPELT |= {".": ".。…", ",": ",，、،", "!": "!！¡", "?": "?？¿؟", '"': '"', "'": "'"}
@@ -50,15 +51,16 @@ _EMOJI = [(0x2600, 0x27BF), (0x1F000, 0x1FAFF)]
 def character_tables() -> tuple[Vector, Vector]:
     """Return each code point's kind (its place in `KINDS`) and its lower case; higher points share the last kind."""
     points = np.arange(0x1FB01, dtype=np.uint32)
-    categories = np.array([unicodedata.category(chr(point)) for point in range(0x10000)])
+    basic = points[:0x10000].tobytes().decode("utf-32-le", "surrogatepass")
+    categories = np.frombuffer("".join(map(unicodedata.category, basic)).encode(), "S2")
     kinds = np.full(len(points), KINDS.index("*"), np.uint8)
     for prefix, sign in {"L": "a", "M": "a", "Lu": "A", "Nd": "0", "Z": "_"}.items():
-        kinds[np.flatnonzero(np.strings.startswith(categories, prefix))] = KINDS.index(sign)
+        kinds[np.flatnonzero(np.strings.startswith(categories, prefix.encode()))] = KINDS.index(sign)
     for sign, ranges in {"G": _UNSPACED, "e": _EMOJI, "*": [(0xFE00, 0xFE0F)]}.items():
         for first, last in ranges:
             kinds[first : last + 1] = KINDS.index(sign)
     for sign, characters in _SPELT.items():
         kinds[[*map(ord, characters)]] = KINDS.index(sign)
     capitals = np.flatnonzero(kinds == KINDS.index("A"))
-    points[capitals] = [ord(chr(point).lower()[0]) for point in capitals]
+    points[capitals] = [ord(chr(point).lower()[0]) for point in capitals.tolist()]
     return kinds, points

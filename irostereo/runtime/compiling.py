@@ -5,16 +5,27 @@
 # %% auto #0
 __all__ = ['compiled']
 
-# %% ../../nbs/runtime/compiling.ipynb #19ebdc8f
+# %% ../../nbs/runtime/compiling.ipynb #0852c6b3
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
-# %% ../../nbs/runtime/compiling.ipynb #aa1d76bf
+# %% ../../nbs/runtime/compiling.ipynb #c219788d
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(AttributeError, TypeError, OSError):  # another Numba, or a busy file: the usual way decides
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        return super().load_overload(sig, target_context)
+
+# %% ../../nbs/runtime/compiling.ipynb #9d56741a
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, to code that lets other threads run meanwhile."""
-    try:
-        return njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # nowhere to cache
-        return njit(nogil=True)(function)
+    dispatcher = njit(nogil=True)(function)
+    with suppress(RuntimeError):  # nowhere to cache
+        dispatcher._cache = _Cache(function)
+    return dispatcher

@@ -36,9 +36,14 @@ def _one_value_each(values: pl.DataFrame, feeds: pl.DataFrame) -> pl.DataFrame:
             )
     return distinct.select(number, pl.nth(range(1, values.width)).list.first())
 
-# %% ../../nbs/study/feeds.ipynb #419d70df
+# %% ../../nbs/study/feeds.ipynb #898f19d1
 NumberedPosts = tuple[pl.Series, Vector]  # posts, and the number of each one's feed
 _NUMBER = "\0feed"  # no column of a user's has this name
+
+
+class _Numbers(dict[str, int]):
+    def __missing__(self, key: str) -> int:
+        return self.setdefault(key, len(self))
 
 
 class FeedIndex:
@@ -54,7 +59,7 @@ class FeedIndex:
             raise InputError("per= makes a column 'period', and the input has one too. Rename it, or use only one.")
         self.per, self.keep = per, list(keep)
         self.keys = ["author", *by, *(["period"] if per else [])]
-        self._numbers: dict[str, int] = {}
+        self._numbers = _Numbers()
         self._feeds: list[pl.DataFrame] = []
         self._kept: list[pl.DataFrame] = []
         self._posts: Vector = np.zeros(0, np.int64)
@@ -70,8 +75,8 @@ class FeedIndex:
     def numbers(self, rows: pl.DataFrame) -> Vector:
         """Return the feed of each of `rows`, which hold the key columns. A feed not met before gets a new number."""
         cells = (rows[name].cast(pl.String).fill_null("\1") for name in self.keys)
-        keys, numbers, known = pl.select(pl.concat_str(cells, separator="\0")).to_series(), self._numbers, len(self)
-        feeds = np.array([numbers.setdefault(key, len(numbers)) for key in keys.to_list()], dtype=np.int64)
+        keys, known = pl.select(pl.concat_str(cells, separator="\0")).to_series().to_list(), len(self)
+        feeds = np.fromiter(map(self._numbers.__getitem__, keys), np.int64, len(keys))
         if len(self) > known:
             highest = np.maximum.accumulate(np.r_[known - 1, feeds])
             self._feeds.append(rows[self.keys][np.flatnonzero(np.diff(highest))])

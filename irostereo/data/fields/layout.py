@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SAMPLE', 'FEW', 'WIDE', 'Layout']
 
-# %% ../../../nbs/data/fields/layout.ipynb #e8f38a42
+# %% ../../../nbs/data/fields/layout.ipynb #8774b2a8
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -18,12 +18,13 @@ from irostereo.data.fields.cells import (
     MISSING,
     Block,
     Cells,
+    Keys,
     Wanted,
     as_list,
     flattened,
     has_lists,
+    keys_of,
     plain,
-    spellings,
     texts,
     unprinted,
 )
@@ -65,7 +66,7 @@ def _author(ids: Cells, names: Cells | None) -> pl.Series:
         return ids
     return texts(names).zip_with(missing, ids)
 
-# %% ../../../nbs/data/fields/layout.ipynb #ec39dc8d
+# %% ../../../nbs/data/fields/layout.ipynb #101a7301
 SAMPLE, FEW = 1000, 30  # rows
 WIDE = 20  # fields
 
@@ -77,7 +78,7 @@ class Layout:
         self, name: str, columns: Columns, kind: str, constants: Block | None = None, author: str | None = None
     ) -> None:
         self.name, self.columns, self.kind, self.constants, self.author = name, columns, kind, constants or {}, author
-        self.keys: set[str] = set()  # once settled, the fields of a JSON record that may be needed
+        self.keys: Keys = frozenset()  # once settled, the fields of a JSON record that may be needed
 
     def _whole(self, block: Block, size: int) -> Block:
         return block | {name: list(cell) * size for name, cell in self.constants.items() if name not in block}
@@ -105,8 +106,10 @@ class Layout:
         spent += [role for role in ("author", "label", "time") if roles.get(role) == role]
         self.kept = find_kept(sample, columns, spent, is_dump, where)
         self.wanted = Wanted([*roles.values(), *self.kept.values(), *self.slots])
-        later = map(spellings, [*roles.values(), *(wrapper + name for name in fields)])
-        self.keys = {name for name in first if name in self.wanted}.union(*later)
+        needed = [name for name in (*first, *sample) if plain(name) in self.wanted.names]
+        needed += [*roles.values(), *self.kept.values(), *(wrapper + name for name in fields)]
+        outer = {name.partition(".")[0] for name in needed}
+        self.keys = keys_of((*needed, *(name for name in first if name in self.wanted and name not in outer)))
 
     def frame(self, block: Block, size: int) -> pl.DataFrame:
         """Return the columns of a block of `size` rows that are needed, under the names that batches use."""

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['recognise', 'slot', 'own_words', 'unsure_ids']
 
-# %% ../../../nbs/data/fields/rules.ipynb #8e3abbd3
+# %% ../../../nbs/data/fields/rules.ipynb #e276aac2
 from collections import Counter
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -37,26 +38,40 @@ def recognise(sample: Block, has_text: bool = False) -> tuple[Platform | None, s
                     return platform, wrapper
     return None, ""
 
-# %% ../../../nbs/data/fields/rules.ipynb #bef69443
+# %% ../../../nbs/data/fields/rules.ipynb #deb81582
 def slot(field: str) -> str:
     """Return the name of a platform's field in a frame."""
     return f"\0{plain(field)}"
 
 
-def _present(fields: str, frame: pl.DataFrame) -> list[pl.Expr]:
-    names = dict.fromkeys("text" if field == "." else slot(field) for field in fields.split())
-    return [pl.col(name) for name in names if name in frame.columns]
+@cache
+def _slots(fields: str) -> list[str]:
+    return list(dict.fromkeys("text" if field == "." else slot(field) for field in fields.split()))
+
+
+def _present(fields: str, frame: pl.DataFrame) -> list[str]:
+    columns = frame.columns
+    return [name for name in _slots(fields) if name in columns]
+
+
+@lru_cache(maxsize=500)
+def _tested(test: Test, name: str) -> pl.Expr:
+    return test(pl.col(name)).fill_null(False)
+
+
+def _is_filled(cell: pl.Expr) -> pl.Expr:
+    return ~cell.is_in(MISSING)
 
 
 def _first(fields: str, frame: pl.DataFrame) -> pl.Expr:
     """Return the first of `fields` that holds something: a flattened table has empty cells where JSON has no field."""
-    filled = [pl.when(~cell.is_in(MISSING)).then(cell) for cell in _present(fields, frame)]
+    filled = [pl.when(_tested(_is_filled, name)).then(name) for name in _present(fields, frame)]
     return pl.coalesce(*filled, pl.lit(None, pl.String))
 
 
 def _any(rules: dict[str, Test], frame: pl.DataFrame) -> pl.Expr:
-    tests = [test(cell).fill_null(False) for fields, test in rules.items() for cell in _present(fields, frame)]
-    return pl.any_horizontal(*tests, pl.repeat(False, pl.len()))
+    tests = [_tested(test, name) for fields, test in rules.items() for name in _present(fields, frame)]
+    return pl.any_horizontal(tests) if tests else pl.repeat(False, pl.len())
 
 
 def _words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) -> pl.DataFrame:
@@ -84,7 +99,7 @@ def _words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) -> pl
         key=pl.when(title.is_null()).then("key").otherwise(pl.col("key") + " title"),  # the two are numbered apart
     )
 
-# %% ../../../nbs/data/fields/rules.ipynb #5ca82720
+# %% ../../../nbs/data/fields/rules.ipynb #67bc9653
 def own_words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) -> pl.DataFrame:
     """Return `frame` with the `text` of each post that is its author's own and public, and count the others."""
     frame = _words(platform, frame, skipped)
@@ -101,7 +116,7 @@ def own_words(platform: Platform, frame: pl.DataFrame, skipped: Counter[str]) ->
                 False
             )
     why = frame.select(pl.coalesce(pl.when(rule).then(pl.lit(reason)) for reason, rule in reasons.items())).to_series()
-    skipped.update(dict(why.drop_nulls().value_counts().rows()))
+    skipped.update(why.drop_nulls().to_list())
     author = pl.col("author")
     if platform.reposter:
         author = pl.coalesce(_first(platform.reposter, frame), pl.when(why.ne_missing("reposts")).then(author))

@@ -5,21 +5,22 @@
 # %% auto #0
 __all__ = ['VALUE_LIMIT', 'Chunk', 'Record', 'parse', 'parse_document', 'record_frames', 'json_frames']
 
-# %% ../../../nbs/data/formats/dumps.ipynb #41478bb2
+# %% ../../../nbs/data/formats/dumps.ipynb #2270717f
 import codecs
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import IO, Any, TypedDict
+from typing import IO, Any, TypedDict, Union
 
 import msgspec
 import polars as pl
 
 from ..batches import LineCheck, NotPosts, Tally
 from ..columns import USUAL
-from ..fields.cells import Block, fields_of, plain
+from ..fields.cells import Block, Keys, field_of, fields_of, plain
 from ..fields.layout import SAMPLE, Layout
 from ..fields.platforms import PAGES
 from .sources import LINE_LIMIT, MEGABYTE, Source
@@ -57,7 +58,7 @@ def parse_document(content: bytes, name: str) -> list[Any]:
         raise InputError(f"{name}: broken or truncated JSON ({error}). Export it again.") from None
     return value if isinstance(value, list) else [value]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #9017c3de
+# %% ../../../nbs/data/formats/dumps.ipynb #ff56527a
 def _is_document(head: bytes) -> bool:
     if re.match(rb"\s*\[\s*[]{[]", head):
         return True
@@ -69,18 +70,22 @@ def _is_document(head: bytes) -> bool:
 Chunk = tuple[Sequence[int], list[Any]]  # some values, after their numbers in the file
 
 
+def _only(fields: dict[str, Any]) -> Any:
+    return TypedDict("Record", fields, total=False)  # type: ignore[operator]
+
+
 @lru_cache(maxsize=8)
-def _decoder(keys: frozenset[str]) -> Callable[[bytes], Any]:
+def _decoder(keys: Keys) -> Callable[[bytes], Any]:
     """Return a parser that builds only the fields `keys` of a record, which is most of the work on a wide one."""
-    return msgspec.json.Decoder(TypedDict("Record", dict.fromkeys(keys, Any), total=False)).decode  # type: ignore[operator]
+    other = list[Any] | str | int | float | bool | None
+    fields = {key: Union[_only(dict.fromkeys(inner, Any)), other] if inner else Any for key, inner in keys}  # noqa: UP007
+    return msgspec.json.Decoder(_only(fields | dict.fromkeys(PAGES, Any))).decode if keys else _decode
 
 
 def _parsed(lines: list[bytes], first: int, check: LineCheck, layout: Layout) -> Chunk:
     """Return the values of the `lines` that are JSON."""
-    keys = layout.keys and layout.keys | PAGES
     try:
-        decode = _decoder(frozenset(keys)) if 0 < len(keys) < 50 else _decode  # it searches its keys one by one
-        return range(first, first + len(lines)), [*map(decode, lines)]
+        return range(first, first + len(lines)), [*map(_decoder(layout.keys), lines)]
     except (ValueError, RecursionError):
         numbers, values = [], []
     for number, line in enumerate(lines, first):
@@ -96,16 +101,18 @@ def _parsed(lines: list[bytes], first: int, check: LineCheck, layout: Layout) ->
 
 
 def _lines(head: bytes, stream: IO[bytes], check: LineCheck, layout: Layout) -> Iterator[Chunk]:
-    number, pending = 1, head
+    number, pending, size = 1, head, MEGABYTE
     while pending:
-        block = stream.read(MEGABYTE)
-        lines = pending.splitlines(keepends=True)
+        block = stream.read(size)
+        lines = pending.splitlines(keepends=True) if b"\r" in pending else io.BytesIO(pending).readlines()  # quicker
         pending = lines.pop() + block if block else b""  # the last line may go on in the next block
         if len(pending) > LINE_LIMIT + len(block) or max(map(len, lines), default=0) > LINE_LIMIT:
             number += next((at for at, line in enumerate(lines) if len(line) > LINE_LIMIT), len(lines))
             raise InputError(f"{check.name}, line {number}: over {LINE_LIMIT // MEGABYTE} MB, the limit. Remove it.")
         yield _parsed(lines, number, check, layout)
         number += len(lines)
+        if len(lines) < SAMPLE:  # each chunk has a cost of its own
+            size = min(2 * size, 8 * MEGABYTE)
 
 
 def _as_records(values: list[Any]) -> list[Any]:
@@ -172,7 +179,7 @@ def _posts_in(record: Record, texts: set[str], depth: int = 50) -> list[Record]:
         return posts or [record | {"text": None}]
     return [record]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #19ec904a
+# %% ../../../nbs/data/formats/dumps.ipynb #7c38df48
 def _flaws(records: list[Record], block: Block, layout: Layout) -> dict[int, str]:
     """Return what is wrong with the rows of a plain table, by their positions."""
     flaws = {}
@@ -203,9 +210,7 @@ def record_frames(chunks: Iterable[Chunk], layout: Layout, check: LineCheck) -> 
             if not settled:
                 layout.settle(fields_of(records[:SAMPLE]))
                 settled = True
-            block: Block = {
-                key: [record.get(key) for record in records] for key in sorted(keys) if key in layout.wanted
-            }
+            block: Block = {key: field_of(records, key) for key in sorted(keys) if key in layout.wanted}
             if flaws := _flaws(records, block, layout):
                 broken |= {numbers[at]: flaw for at, flaw in flaws.items()}
                 block = {

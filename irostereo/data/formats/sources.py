@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEGABYTE', 'LINE_LIMIT', 'DOCUMENT_LIMIT', 'SWELLING_LIMIT', 'SWELLING_FROM', 'check_swelling', 'Source', 'find']
 
-# %% ../../../nbs/data/formats/sources.ipynb #aae9e455
+# %% ../../../nbs/data/formats/sources.ipynb #2b324c8f
 import bz2
 import gzip
 import io
@@ -17,7 +17,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -102,7 +102,7 @@ def _archive(path: Path) -> zipfile.ZipFile:
     status = path.stat()
     return _directory(path, (status.st_ctime_ns, status.st_size))
 
-# %% ../../../nbs/data/formats/sources.ipynb #66dc1cd3
+# %% ../../../nbs/data/formats/sources.ipynb #317a8bca
 @dataclass(frozen=True)
 class Source:
     """A file to read.
@@ -124,7 +124,7 @@ class Source:
     member: str | None = None
     named: bool = False
 
-    @property
+    @cached_property
     def place(self) -> PurePosixPath:
         """Its path, as if every zip were a folder and nothing were compressed."""
         place = PurePosixPath(self.path.as_posix(), self.member or "")

@@ -104,8 +104,8 @@ def terms_of(posts: Sequence[str] | pl.Series) -> Terms:
     _place(hashes, starts, words, pairs)
     return Terms(text, ends, words, pairs, starts)
 
-# %% ../../../nbs/models/irony/terms.ipynb #c11c6a0b
-PART = 4096
+# %% ../../../nbs/models/irony/terms.ipynb #f11d7fb2
+PART = 16_384
 
 
 def parts_of(posts: Sequence[str] | pl.Series) -> Iterator[pl.Series]:
