@@ -5,6 +5,10 @@ format:
   html:
     theme: cosmo
     toc: true
+    html-math-method: mathml
+    code-overflow: wrap
+    grid:
+      body-width: 1100px
 
 website:
   search: true
