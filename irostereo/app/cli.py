@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         logger.removeHandler(handler)
         logger.setLevel(level)
 
-# %% ../../nbs/app/cli.ipynb #711891e3
+# %% ../../nbs/app/cli.ipynb #a85da29b
 def run() -> None:
     """Be the `irostereo` command."""
     if sys.stdout is None:
@@ -52,6 +52,8 @@ def run() -> None:
     # Importing the libraries makes a million lasting objects. Searching them for garbage, as they come and again at
     # exit, would take a quarter of a short command's time.
     gc.set_threshold(500_000)
+    # A scoring thread needs the interpreter only between compiled steps, and would wait 5 ms each time for the reader.
+    sys.setswitchinterval(0.0005)
     try:
         status: Any = main()
     except SystemExit as answered:  # by the parser

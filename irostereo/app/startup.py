@@ -41,8 +41,8 @@ def postponed(name: str) -> Iterator[None]:
     finally:
         withdraw()
 
-# %% ../../nbs/app/startup.ipynb #2a1183f6
-_UNUSED = ["scipy.stats", "pandas", "numpy.f2py", "numpy.testing", "yaml"]
+# %% ../../nbs/app/startup.ipynb #950abb11
+_UNUSED = ["scipy.stats", "pandas", "numpy.f2py", "numpy.testing", "yaml", "asyncio"]
 
 
 def import_for_scoring() -> None:

@@ -5,39 +5,59 @@
 # %% auto #0
 __all__ = ['EDGE', 'KINDS', 'Packed', 'pack', 'character_tables']
 
-# %% ../../nbs/encoders/characters.ipynb #f7d272e5
+# %% ../../nbs/encoders/characters.ipynb #4de50626
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
 from ..data.corpus import Vector
+from ..runtime.compiling import compiled
 
-# %% ../../nbs/encoders/characters.ipynb #41022fb9
+# %% ../../nbs/encoders/characters.ipynb #7389bc7e
 EDGE = "\x04"
 
 
 @dataclass(frozen=True)
 class Packed:
-    """Posts end to end: post `p` is `text[edges[p] + 1 : edges[p + 1]]`, and `codes` are the code points of `text`."""
+    """Posts end to end: post `p` has the code points `codes[edges[p] + 1 : edges[p + 1]]`."""
 
-    text: str
     codes: Vector
     edges: Vector
+
+    @cached_property
+    def text(self) -> str:
+        """The same as a string."""
+        return self.codes.tobytes().decode("utf-32-le")
 
     def __len__(self) -> int:
         return len(self.edges) - 1
 
 
+@compiled
+def _decode(utf8: Vector, codes: Vector) -> None:
+    at = np.uint64(0)
+    for i in range(len(codes)):
+        code = np.uint32(utf8[at])
+        at += np.uint64(1)
+        if code >= 0x80:
+            more = 1 + (code >= 0xE0) + (code >= 0xF0)
+            code = np.uint32(code & (0x3F >> more))
+            for _ in range(more):
+                code = np.uint32(code << 6 | utf8[at] & 0x3F)
+                at += np.uint64(1)
+        codes[i] = code
+
+
 def pack(texts: pl.Series) -> Packed:
     """Join posts that `irostereo.data.text.coded` has normalised."""
-    end = pl.Series([""])
-    text = pl.concat([end, texts, end]).str.join(EDGE).item()
-    edges = np.zeros(len(texts) + 1, np.int64)
+    end, edges = pl.Series([""]), np.zeros(len(texts) + 1, np.int64)
     np.cumsum(texts.str.len_chars().to_numpy() + 1, out=edges[1:])
-    return Packed(text, np.frombuffer(text.encode("utf-32-le"), np.uint32), edges)
+    utf8 = pl.concat([end, texts, end]).str.join(EDGE).cast(pl.Binary).item()
+    _decode(np.frombuffer(utf8, np.uint8), codes := np.empty(edges[-1] + 1, np.uint32))
+    return Packed(codes, edges)
 
 # %% ../../nbs/encoders/characters.ipynb #67f3c958
 KINDS = "^_n@/#Aa0Ge.,!?\"'q*"

@@ -46,7 +46,7 @@ def is_benchmark(model: Any) -> bool:
         return False
     return bool(model.provenance_.fingerprint == load("pan22").provenance_.fingerprint)
 
-# %% ../../../nbs/study/report/insight.ipynb #6dde5824
+# %% ../../../nbs/study/report/insight.ipynb #94d2a56b
 def _as_written(post: str, read: str, shares: Vector) -> Vector:
     """Move the `shares` of the characters that were `read` onto those of `post`."""
     moved, done, at = np.zeros(len(post)), 0, 0
@@ -63,7 +63,7 @@ def _as_written(post: str, read: str, shares: Vector) -> Vector:
 def _wording_shares(model: Profiler, wording: Wording, posts: Sequence[str], targets: Vector) -> list[Vector]:
     packed, found = pack(coded(posts, model.hashtag_words_)), []
     for post, target, (start, end) in zip(posts, targets, pairwise(packed.edges.tolist()), strict=True):
-        one = Packed(packed.text[start : end + 1], packed.codes[start : end + 1], np.array([0, end - start]))
+        one = Packed(packed.codes[start : end + 1], np.array([0, end - start]))
         head, sign = _head(model, target)
         found.append(_as_written(post, one.text[1:-1], sign * wording.shares(one, head)[1:-1]))
     return found
