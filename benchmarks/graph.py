@@ -40,7 +40,7 @@ def with_networkx(vectors, beta):
 
 
 def with_irostereo(vectors, beta):
-    graph = feed_graph(vectors, beta)
+    graph = feed_graph(vectors, beta, spacing=2)  # as in the authors' code, which `with_networkx` follows
     communities = [np.flatnonzero(graph.communities == label).tolist() for label in np.unique(graph.communities)]
     return sorted(communities), graph.prototypes.tolist()
 

@@ -186,6 +186,7 @@ website:
         contents:
           - papers/runs.ipynb
           - papers/records.ipynb
+          - papers/claims.ipynb
           - papers/feed_network.ipynb
           - papers/leaderboard.ipynb
           - section: Labadie

@@ -34,7 +34,7 @@ def groups(labels):
     return sorted(np.flatnonzero(labels == label).tolist() for label in np.unique(labels))
 
 
-def oracle(graph, refine=True):
+def oracle(graph, refine=True, spacing=3):
     """Communities and greedy prototypes by networkx, with ties going to the first edge or post."""
 
     def busiest(remaining):
@@ -45,7 +45,7 @@ def oracle(graph, refine=True):
     refined = nx.union_all(graph.subgraph(community) for community in communities)
     counts, chosen = nx.betweenness_centrality(refined, normalized=False), set()
     for post in sorted(refined, key=lambda post: (-round(counts[post], 6), post)):
-        if chosen.isdisjoint(refined[post]):
+        if chosen.isdisjoint(nx.single_source_shortest_path_length(refined, post, cutoff=spacing - 1)):
             chosen.add(post)
     return sorted(map(sorted, communities)), sorted(chosen)
 
@@ -89,14 +89,14 @@ def test_betweenness_equals_networkx(posts, density, seed):
     assert_allclose(through_edge, [expected[edge] for edge in sorted(expected)], atol=1e-6)
 
 
-@given(st.integers(1, 40), st.floats(0.3, 0.99), st.booleans(), seeds)
-def test_communities_and_prototypes_equal_networkx(posts, beta, refine, seed):
+@given(st.integers(1, 40), st.floats(0.3, 0.99), st.booleans(), st.sampled_from([2, 3]), seeds)
+def test_communities_and_prototypes_equal_networkx(posts, beta, refine, spacing, seed):
     rng = np.random.default_rng(seed)
     vectors = rng.normal(size=(posts, 4))[rng.integers(posts, size=posts)]  # repeated posts make ties
     graph = nx.from_numpy_array(np.triu(cosine_similarity(vectors) > beta, 1), edge_attr=None)
-    ours = feed_graph(vectors, beta, refine=refine)
+    ours = feed_graph(vectors, beta, refine=refine, spacing=spacing)
     assert ours.edges.tolist() == edges_of(graph).tolist()
-    assert (groups(ours.communities), ours.prototypes.tolist()) == oracle(graph, refine)
+    assert (groups(ours.communities), ours.prototypes.tolist()) == oracle(graph, refine, spacing)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_symmetric_graphs_break_ties_like_the_oracle(graph):
 
 @given(st.integers(0, 70), st.sampled_from(["greedy", "log"]), seeds)
 def test_every_post_of_every_window_is_represented(posts, sharing, seed):
-    graph = feed_graph(np.random.default_rng(seed).normal(size=(posts, 3)), 0.8, sharing, window=20)
+    graph = feed_graph(np.random.default_rng(seed).normal(size=(posts, 3)), 0.8, sharing, window=20, spacing=2)
     assert len(graph.communities) == posts
     if sharing == "log":
         assert sorted(graph.communities[graph.prototypes]) == sorted(set(graph.communities))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.feature_selection import f_classif
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -8,8 +9,8 @@ from sklearn.svm import SVC
 import irostereo
 from irostereo import InputError
 from irostereo.papers.jang.method import CLASSIFIERS, Jang
-from irostereo.papers.jang.protocol import repeated_holdout
-from irostereo.papers.jang.selection import r_squared
+from irostereo.papers.jang.protocol import band_removal, repeated_holdout
+from irostereo.papers.jang.selection import TopShare, r_squared
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -87,6 +88,23 @@ def test_ranking_on_all_authors_finds_signal_in_noise_and_the_leak_free_protocol
     noise = irostereo.Corpus(list(map(str, range(60))), feeds, [0, 1] * 30)
     leaky, clean = (repeated_holdout(Jang("tfidf", share=0.1), noise, 10, leak) for leak in (True, False))
     assert leaky["right"].sum() / 120 > 0.8 and clean["right"].sum() / 120 < 0.65
+
+
+def test_the_band_is_found_and_scaled_without_the_scored_authors(demo, monkeypatch):
+    sizes = []
+    for kind in TopShare, StandardScaler:
+        monkeypatch.setattr(kind, "fit", lambda self, X, y, fit=kind.fit: sizes.append(len(X)) or fit(self, X, y))
+    band_removal(Jang(), demo, splits=2, draws=1)
+    assert set(sizes) == {int(0.8 * len(demo))}
+
+
+@pytest.mark.parametrize("representation", ["lexicon", "tfidf", "document", "posts"])
+def test_every_representation_reads_the_same_text(representation):
+    if representation in ("document", "posts"):
+        pytest.importorskip("sentence_transformers")
+    feeds = [["so sure"], ["@ada so sure #mondays https://example.org"], ["so sure"]]
+    plain, tagged, _ = sparse.csr_array(described(Jang(representation, model=MINILM), feeds)).toarray()
+    np.testing.assert_allclose(tagged, plain, atol=1e-6)
 
 
 def test_a_dictionary_travels_with_the_model_and_an_edited_one_is_read_again(tmp_path):

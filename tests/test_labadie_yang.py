@@ -11,11 +11,13 @@ from torch_geometric.nn import GATv2Conv
 
 import irostereo
 from irostereo.encoders import StyleCounts, cache
+from irostereo.encoders.neural.fine_tuning import with_rate_decay
 from irostereo.encoders.neural.training import inner_split
 from irostereo.graph.networks import SharingNetwork, needed_messages
 from irostereo.graph.prototypes import feed_graph
 from irostereo.papers import feed_network
 from irostereo.papers.labadie.graph import GraphProfiler
+from irostereo.papers.labadie.protocol import macro_f1_of
 from irostereo.papers.yang.method import BiLSTMConvolution
 from irostereo.runtime.errors import InputError
 
@@ -30,15 +32,17 @@ def others(demo):
     return [feed[:8] for feed in demo.feeds[12:20]], demo.labels[12:20]
 
 
-def test_pruned_batches_equal_full_message_passing_one_graph_at_a_time():
+@pytest.mark.parametrize("cross", [False, True])
+def test_pruned_batches_equal_full_message_passing_one_graph_at_a_time(cross):
     rng, network, plain = np.random.default_rng(0), SharingNetwork(6, 3), GATv2Conv(6, 6)
     plain.load_state_dict(network.attention.state_dict())
     batch, expected = [], []
     for posts, beta, sharing in [(40, 0.85, "log"), (1, 0.5, "log"), (9, 1, "greedy"), (30, 0.6, "greedy")]:
         graph, features = feed_graph(rng.normal(size=(posts, 3)), beta, sharing), torch.randn(posts, 6)
-        batch.append((features.numpy(), needed_messages(graph), graph.prototypes))
+        batch.append((features.numpy(), needed_messages(graph, cross), graph.prototypes))
+        edges = graph.edges[[cross or graph.communities[i] == graph.communities[j] for i, j in graph.edges]]
         for _ in range(graph.rounds):
-            features = plain(features, torch.as_tensor(np.concatenate([graph.edges, graph.edges[:, ::-1]]).T))
+            features = plain(features, torch.as_tensor(np.concatenate([edges, edges[:, ::-1]]).T))
         expected.append(network.condense(leaky_relu(features[graph.prototypes], 0.001).mean(dim=0)))
     assert len({len(rounds) for _, rounds, _ in batch}) > 1
     torch.testing.assert_close(network(batch)[0], torch.stack(expected))
@@ -127,11 +131,35 @@ def test_the_lstm_baseline_thins_a_long_feed(small):
 def test_the_paper_preset_runs_on_a_small_bert(small):
     bert = "sentence-transformers/all-MiniLM-L6-v2"
     model = irostereo.method("greedy-sharing", "paper", epochs=2)
-    model.raw_encoder.network.set_params(model=bert, layers=1)
+    model.raw_encoder.set_params(model=bert, layers=1)
     for encoder in model.irony_encoder, model.hate_encoder:
         encoder.set_params(network__model=bert, network__layers=1, network__epochs=1, demo_posts=True)
-    assert model.fit(*small).beta_ == 0.97 and model.raw_encoder_.transform(["a post"]).shape == (1, 32)
+    assert model.fit(*small).beta_ == -1  # calibrated: eight posts cannot reach the degree
+    assert model.weights_["condense.weight"].shape == (32, 32)
+    irony = model.encoders_[0]
+    assert [name for name in irony.network_.weights_ if name.startswith("head")] == ["head.0.0.weight", "head.0.0.bias"]
+    assert irony.transform(small[0][0]).min() == 0  # ReLU
     assert_allclose(model.predict_proba([["#USER#"], ["a post"]]).sum(axis=1), 1)
+
+
+def test_the_rate_decays_as_a_scheduler_would_have_it_and_resumes_in_place():
+    ours, theirs = (torch.ones(1, requires_grad=True) for _ in range(2))
+    optimiser, plain = with_rate_decay(torch.optim.RMSprop([ours], 0.1), 0.5), torch.optim.RMSprop([theirs], 0.1)
+    schedule = torch.optim.lr_scheduler.LambdaLR(plain, lambda steps: 1 / (1 + 0.5 * steps))
+    for step in range(6):
+        if step == 3:
+            state, optimiser = optimiser.state_dict(), with_rate_decay(torch.optim.RMSprop([ours], 0.1), 0.5)
+            optimiser.load_state_dict(state)
+        ours.grad, theirs.grad = torch.ones(2, 1)
+        for each in optimiser, plain, schedule:
+            each.step()
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_a_constant_classifier_is_footnoted():
+    truth = ["for", "against", "against"] * 20
+    assert "59 of 60" in macro_f1_of({"truth": truth, "predicted": ["for"] + ["against"] * 59}).note
+    assert not macro_f1_of({"truth": truth, "predicted": truth}).note
 
 
 def test_a_graph_network_takes_any_encoders(small):

@@ -57,7 +57,7 @@ def workspace(tmp_path, monkeypatch):
     for folder in "pan22-test/en", "corpora/pan20-train/en", "corpora/pan20-train/es":
         write_pan(folder, others)
     shutil.copytree(RESOURCES / "post_sets", "corpora/posts")
-    Path("data/results").mkdir(parents=True)
+    shutil.copytree(ROOT / "data/results", "data/results")  # the manual's commands are given in a clone
     Path("LIWC2015.dic").write_text("%\n1\tcertain\n%\nsure\t1\n")
     Path("liwc.csv").write_text("Filename,certain\n007.txt,1\n")
     monkeypatch.setenv("IROSTEREO_DATA", str(tmp_path / "corpora"))
@@ -108,6 +108,10 @@ def run_command(words, executed):
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, workspace, executed, request):
     text = PAGES[page].replace("/data/dumps", "dumps")
+    if page == "graphs":  # the preset's BERT-base would take a minute
+        text = text.replace(
+            "mean_degree=5", 'mean_degree=5, raw_encoder__model="sentence-transformers/all-MiniLM-L6-v2"'
+        )
     if page == "scaling":
         text = text.replace("tcp://127.0.0.1:8786", request.getfixturevalue("scheduler"))
     names = {"irostereo": irostereo, "corpus": workspace}

@@ -1,15 +1,20 @@
 """What is particular to the methods of Tavan and Qin. The contract test covers what all methods share."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.svm import SVC
 
 import irostereo
 from irostereo.runtime.errors import InputError
 
 pytest.importorskip("torch")
 from irostereo.papers.qin.method import THRESHOLDS, first_vote, second_vote, vote_scores
+from irostereo.papers.qin.protocol import best_epochs, last_epochs
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +57,26 @@ def test_members_validate_on_authors_they_did_not_learn_from(few, monkeypatch):
     assert sum(len(held) for _, held in authors) == 8 and model.threshold_ in THRESHOLDS
     assert model.classes_[model.positive_] == "I"
     assert [epoch["probabilities"].shape for epoch in model.members_[0].history_] == [(9, 2)] * 2
+
+
+def test_thresholds_are_compared_at_an_epoch_that_none_of_them_chose():
+    def member(*epochs):  # each epoch gives one post of an ironic author, and one of another
+        return SimpleNamespace(history_=[{"probabilities": np.array([[p, 1 - p], [0, 1]])} for p in epochs])
+
+    members = [member(1.0, 0.6), member(1.0, 0.0)]  # scores of 200 and then 120, and of 200 and then 0
+    model = SimpleNamespace(
+        members_=members, folds_=np.array([0, 0, 1, 1]), classes_=np.array(["I", "NI"]), positive_=0
+    )
+    corpus = irostereo.Corpus(list("abcd"), [["a post"]] * 4, ["I", "NI"] * 2)
+    fair = last_epochs(model, corpus)
+    assert [fair[50].mean(), fair[130].mean(), best_epochs(model, corpus)[130].mean()] == [0.75, 0.5, 1]
+
+
+def test_tavans_classifiers_are_scikit_learns_defaults_as_in_the_authors_code():
+    for preset in "cpu", "paper":
+        for name, default in {"boosting": GradientBoostingClassifier(random_state=0), "svm": SVC()}.items():
+            (only,) = irostereo.method("tavan", preset, classifier=name).pipeline()[1:]
+            assert only.get_params() == default.get_params()
 
 
 def test_qins_paper_preset_takes_a_few_steps_on_a_small_bert(few):

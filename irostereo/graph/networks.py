@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GraphSample', 'needed_messages', 'SharingNetwork']
 
-# %% ../../nbs/graph/networks.ipynb #5df20ad9
+# %% ../../nbs/graph/networks.ipynb #1ce14f23
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,27 +15,29 @@ from torch.nn.functional import leaky_relu
 from torch_geometric.nn import GATv2Conv, global_mean_pool
 
 from ..data.corpus import Matrix, Vector
+from .communities import inner_edges
 from .prototypes import FeedGraph
 
-# %% ../../nbs/graph/networks.ipynb #0d78472c
-def needed_messages(graph: FeedGraph) -> list[Matrix]:
+# %% ../../nbs/graph/networks.ipynb #6f5737de
+def needed_messages(graph: FeedGraph, cross_communities: bool = False) -> list[Matrix]:
     """Return the `(2, messages)` senders and receivers that reach a prototype in each round, the last round first."""
     posts = np.arange(len(graph.communities))
-    messages = np.concatenate([graph.edges, graph.edges[:, ::-1], np.column_stack([posts, posts])]).T
+    edges = graph.edges if cross_communities else inner_edges(graph.edges, graph.communities)
+    messages = np.concatenate([edges, edges[:, ::-1], np.column_stack([posts, posts])]).T
     rounds, receivers = [], graph.prototypes
     for _ in range(graph.rounds):
         rounds.append(messages[:, np.isin(messages[1], receivers)])
         receivers = rounds[-1][0]
     return rounds
 
-# %% ../../nbs/graph/networks.ipynb #95819705
+# %% ../../nbs/graph/networks.ipynb #1adfc92a
 GraphSample = tuple[Matrix, list[Matrix], Vector]  # node features, needed messages, prototypes
 
 
 class SharingNetwork(nn.Module):
     """From a batch of authors' graphs to their latents `(authors, latent)` and logits `(authors, classes)`."""
 
-    def __init__(self, features: int, classes: int, latent: int = 16) -> None:
+    def __init__(self, features: int, classes: int, latent: int = 32) -> None:
         super().__init__()
         self.attention = GATv2Conv(features, features, add_self_loops=False)  # the loops are among the messages
         self.condense = nn.Linear(features, latent)

@@ -15,15 +15,19 @@ from .build import LOOP_DEGREE, WINDOW, beta_edges, components, windows
 from .communities import arcs, betweenness, first_split, inner_edges
 from ..runtime.errors import InputError
 
-# %% ../../nbs/graph/prototypes.ipynb #d72e1123
-def greedy_prototypes(posts: int, edges: Matrix) -> Vector:
-    """Return a maximal independent set of posts, chosen in order of betweenness."""
+# %% ../../nbs/graph/prototypes.ipynb #8a87a52a
+def greedy_prototypes(posts: int, edges: Matrix, spacing: int = 3) -> Vector:
+    """Return a maximal set of posts that are `spacing` steps apart or more, chosen in order of betweenness."""
     starts, neighbours, _ = arcs(posts, edges)
-    chosen = np.ones(posts, dtype=bool)
+    is_free, chosen = np.ones(posts, dtype=bool), []
     for post in np.argsort(-betweenness(posts, edges)[0], kind="stable"):
-        if chosen[post]:
-            chosen[neighbours[starts[post] : starts[post + 1]]] = False
-    return np.flatnonzero(chosen)
+        if is_free[post]:
+            chosen.append(post)
+            near = np.array([post])
+            for _ in range(spacing - 1):
+                near = np.unique(np.concatenate([near, *(neighbours[starts[at] : starts[at + 1]] for at in near)]))
+            is_free[near] = False
+    return np.sort(np.array(chosen, dtype=np.int64))
 
 # %% ../../nbs/graph/prototypes.ipynb #4a7021cb
 def random_prototypes(communities: Vector, seed: int | None = 0) -> Vector:
@@ -38,7 +42,7 @@ def sharing_rounds(edges: Matrix, communities: Vector) -> int:
     degrees = LOOP_DEGREE + np.bincount(communities[edges.ravel()], minlength=len(sizes)) / sizes
     return max(1, int(np.ceil(np.log(sizes) / np.log(degrees)).max()))
 
-# %% ../../nbs/graph/prototypes.ipynb #5f6299cc
+# %% ../../nbs/graph/prototypes.ipynb #ea232b0d
 @dataclass(frozen=True)
 class FeedGraph:
     """One author's posts as a graph.
@@ -68,6 +72,7 @@ def feed_graph(
     refine: bool = True,
     window: int = WINDOW,
     seed: int | None = 0,
+    spacing: int = 3,
 ) -> FeedGraph:
     """Build a feed's β-graph, find its communities and choose its prototypes.
 
@@ -83,6 +88,8 @@ def feed_graph(
         The most posts that are compared with each other.
     seed : int
         Fixes LogSharing's draw.
+    spacing : int
+        The fewest steps between two of GreedySharing's prototypes.
     """
     if sharing not in ("greedy", "log"):
         raise InputError(f"sharing is {sharing!r}. Choose 'greedy' or 'log'.")
@@ -94,7 +101,7 @@ def feed_graph(
         communities = (first_split if refine else components)(len(part), edges)
         refined = inner_edges(edges, communities)
         if sharing == "greedy":
-            prototypes = greedy_prototypes(len(part), refined)
+            prototypes = greedy_prototypes(len(part), refined, spacing)
         else:
             prototypes, rounds = random_prototypes(communities, seed), max(rounds, sharing_rounds(refined, communities))
         all_edges.append(edges + first_post)

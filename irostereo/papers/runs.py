@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['NEEDS_TEST', 'sort_settings', 'read_labelled', 'refuse_smoke_over_results', 'Setup', 'Run']
 
-# %% ../../nbs/papers/runs.ipynb #0cfca5ff
+# %% ../../nbs/papers/runs.ipynb #8739bd31
 import hashlib
 import inspect
 import json
 import os
 import platform
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from fnmatch import fnmatchcase
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -29,6 +28,7 @@ from ..evaluation.plots import render, show
 from ..evaluation.protocols import Evaluation, evaluate
 from ..evaluation.tables import Score, Table, accuracy, as_markdown
 from ..models.registry import METHODS, method, preset_settings
+from .claims import if_constant, if_developed, models_in, noted, reaches
 from .records import hardware, read_records, shareable, write_record
 from ..runtime.errors import InputError
 from ..runtime.files import PathLike
@@ -80,10 +80,9 @@ def refuse_smoke_over_results(name: str, preset: str, out: PathLike) -> None:
             f"{out} holds {name} at the preset {earlier}, which a smoke run would replace. Choose another --out."
         )
 
-# %% ../../nbs/papers/runs.ipynb #1ca4407f
+# %% ../../nbs/papers/runs.ipynb #8fd90841
 NEEDS_TEST = "needs the official test labels"
 _FINDINGS = {True: "supported", False: "not supported", None: "undecided"}
-_HUB_MODEL = re.compile(r'"([\w.-]+/[\w.-]+)"')
 
 
 def _evaluation(estimator: Any, corpus: Corpus, test: Corpus | None, seed: int, first_folds: int | None) -> Any:
@@ -103,7 +102,7 @@ def _display(shown: Any) -> None:
 
     display(Markdown(shown) if isinstance(shown, str) else shown)
 
-# %% ../../nbs/papers/runs.ipynb #1809b868
+# %% ../../nbs/papers/runs.ipynb #8e7deb52
 class Setup:
     """What a run starts from: its corpora, settings and methods, and an empty record.
 
@@ -114,6 +113,8 @@ class Setup:
         None unless the test corpus has labels.
     settings : dict
         The experiment's own settings.
+    altered : dict
+        The parameters that the user set, by method.
     record : dict
         What `finish` writes as JSON.
     """
@@ -132,7 +133,7 @@ class Setup:
         self._began = time.perf_counter(), time.process_time()
         self.name, self.preset, self.seed, self.out = name, preset, seed, out
         self.data_dir = data_dir or os.environ.get("IROSTEREO_DATA") or None
-        self.settings, self._parameters = sort_settings(name, preset, settings or {})
+        self.settings, self.altered = sort_settings(name, preset, settings or {})
         if out is not None:
             refuse_smoke_over_results(name, preset, out)
         self.corpus = read_labelled(corpus)
@@ -148,48 +149,46 @@ class Setup:
             "corpus": self._card(self.corpus) | {"demo": self.is_demo},
             "test_corpus": self.test and self._card(self.test),
             "settings": shareable(self.settings),
-            "models": [],
+            "models": sorted(models_in(shareable(self.settings))),
             "versions": {"irostereo": __version__, "python": platform.python_version(), **library_versions()},
             **dict.fromkeys(("hardware", "seconds", "cpu_seconds")),
             **{part: {} for part in ("methods", "tables", "figures", "steps")},
             "verdicts": [],
             "deviations": [],
         }
-        self._note_models(self.record["settings"])
+        self._authors = self._named(self.corpus)
 
     @staticmethod
     def _card(corpus: Corpus) -> dict[str, Any]:
         return {"fingerprint": corpus.fingerprint(), "authors": len(corpus), "posts": sum(map(len, corpus.feeds))}
 
-    def _note_models(self, settings: Mapping[str, Any]) -> None:
-        named = json.dumps(
-            {key: value for key, value in settings.items() if key not in ("needs", "method_needs", "records")}
-        )
-        models = {name for name in _HUB_MODEL.findall(named) if not (Path(name).exists() or self._is_data(name))}
+    def _named(self, corpus: Corpus) -> str:
+        is_demo = self.is_demo and corpus.fingerprint() == self.record["corpus"]["fingerprint"]
+        name = "the model-written demo corpus" if is_demo else f"corpus {corpus.fingerprint()}"
+        return f"{len(corpus):,} authors of {name}"
+
+    def note_step(self, name: str, step: Mapping[str, Any], settings: Any, corpora: Iterable[Corpus]) -> None:
+        """Put a step into the record, with the models in its `settings` and the corpora that it read."""
+        models = sorted(models_in(settings))
+        self.record["steps"][name] = {**step, "models": models, "corpora": list(map(self._named, corpora))}
         self.record["models"] = sorted({*self.record["models"], *models})
 
-    def _is_data(self, name: str) -> bool:
-        return self.data_dir is not None and Path(self.data_dir, name).exists()
-
     def __repr__(self) -> str:
-        corpus = "the model-written demo corpus" if self.is_demo else f"corpus {self.record['corpus']['fingerprint']}"
-        return f"Preset {self.preset}, seed {self.seed}, {len(self.corpus):,} authors of {corpus}"
+        return f"Preset {self.preset}, seed {self.seed}, {self._authors}"
 
     def method(self, name: str, label: str | None = None, **parameters: Any) -> Any:
         """Return an unfitted method with the run's preset and seed, and note its settings in the record."""
         self._used.add(name)
-        settings = self._parameters.get(name, {}) | parameters
+        settings = self.altered.get(name, {}) | parameters
         estimator = method(name, self.preset, seed=self.seed, data_dir=self.data_dir, **settings)
-        described = shareable(estimator)
-        self.record["methods"][label or self._label(name, parameters)] = described
-        self._note_models(described)
+        self.record["methods"][label or self._label(name, parameters)] = shareable(estimator)
         return estimator
 
     @staticmethod
     def _label(name: str, parameters: Mapping[str, Any]) -> str:
         return " ".join([name, *(f"{key}={value}" for key, value in shareable(parameters).items())])
 
-# %% ../../nbs/papers/runs.ipynb #ebb9bdb4
+# %% ../../nbs/papers/runs.ipynb #23093b03
 class Run(Setup):
     """One run of an experiment; the arguments are the parameters of its notebook. `Setup` lists its attributes."""
 
@@ -203,31 +202,52 @@ class Run(Setup):
             cost = {"seconds": round(watch.seconds, 3), "cpu_seconds": round(watch.cpu_seconds, 3)}
             return json.dumps(cost | {"threads": hardware()["threads"], "result": result}, default=_as_json)
 
-        key = fingerprint([function, inspect.signature(function).bind(*args, **kwargs).arguments])
+        arguments = inspect.signature(function).bind(*args, **kwargs).arguments
+        key = fingerprint([function, arguments])
         stored = cache.memoise("steps", key, compute)
-        self.record["steps"][name] = {"key": key} | json.loads(stored, parse_constant=lambda _: None)
+        step = {"key": key} | json.loads(stored, parse_constant=lambda _: None)
+        estimators = [each for each in arguments.values() if hasattr(each, "get_params")]
+        self.note_step(name, step, shareable(estimators), [each for each in arguments.values() if type(each) is Corpus])
         return json.loads(stored)["result"]
 
     def evaluate(self, name: str, label: str | None = None, **parameters: Any) -> Evaluation:
-        """Cross-validate a method on the folds common to all, or the first of them if its preset says so."""
+        """Cross-validate a method on the folds common to all, or on as many as the setting `first_folds`."""
         label = label or self._label(name, parameters)
-        first_folds = preset_settings(f"evaluate-{name}", self.preset).get("first_folds")
+        first_folds = self.settings.get("first_folds") or None
         arguments = self.method(name, label, **parameters), self.corpus, None, self.seed, first_folds
         return Evaluation.from_dict(self.step(f"evaluate {label}", _evaluation, *arguments) | {"method": label})
 
-    def official(self, name: str, **parameters: Any) -> Score | str:
+    def leak_free(self, name: str, evaluation: Evaluation) -> Score:
+        """Return the accuracy that `evaluate` found for the method `name`, with the footnotes that it needs."""
+        parameters = self.record["methods"][evaluation.method]
+        return noted(accuracy(evaluation), if_developed(name, parameters), if_constant(evaluation.predicted))
+
+    def official(self, name: str, label: str | None = None, **parameters: Any) -> Score | str:
         """Return the accuracy on the test corpus of a method fitted on the whole corpus, or say what is missing."""
         if self.test is None:
             return NEEDS_TEST
-        arguments = self.method(name, **parameters), self.corpus, self.test, self.seed, None
-        return accuracy(
-            Evaluation.from_dict(self.step(f"test {self._label(name, parameters)}", _evaluation, *arguments))
-        )
+        label = label or self._label(name, parameters)
+        arguments = self.method(name, label, **parameters), self.corpus, self.test, self.seed, None
+        scored = Evaluation.from_dict(self.step(f"test {label}", _evaluation, *arguments))
+        return accuracy(scored, if_constant(scored.predicted))
 
-    def table(self, name: str, caption: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Show and record a table, given as one mapping from column to cell a row."""
-        models = f"; models: {', '.join(self.record['models'])}" if self.record["models"] else ""
-        table = Table.of(f"{caption} ({self}{models}.)", rows)
+    def _basis(self, patterns: Sequence[str] | None) -> str:
+        """Say what the steps of these names rest on. With None it is the whole run, and its own corpus if used."""
+        chosen, named = ["*"] if patterns is None else patterns, self.record["steps"].items()
+        steps = [step for name, step in named if any(fnmatchcase(name, pattern) for pattern in chosen)]
+        corpora = dict.fromkeys(corpus for step in steps for corpus in step["corpora"])
+        if patterns is None and (self._authors in corpora or not corpora):
+            corpora = {self._authors: None}
+        used = self.record["models"] if patterns is None else {model for step in steps for model in step["models"]}
+        models = ", ".join(sorted(used))
+        conditions = ", ".join([f"Preset {self.preset}", f"seed {self.seed}", *corpora])
+        return f"{conditions}; models: {models}" if models else conditions
+
+    def table(
+        self, name: str, caption: str, rows: Sequence[Mapping[str, Any]], steps: Sequence[str] | None = None
+    ) -> None:
+        """Show and record a table: one mapping from column to cell a row, from the `steps` that match these names."""
+        table = Table.of(f"{caption} ({self._basis(steps)}.)", rows)
         self.record["tables"][name] = table.to_dict()
         _display(table.markdown())
 
@@ -245,10 +265,15 @@ class Run(Setup):
         finding = _FINDINGS[None if holds is None else bool(holds)]
         self.record["verdicts"].append({"claim": claim, "finding": finding, "evidence": evidence})
 
+    def verdict_on(self, claim: str, ours: Score | str, figure: float, detail: str = "") -> None:
+        """Record whether `ours` reaches a published `figure`. A missing score, or the demo corpus, cannot tell."""
+        holds = None if self.is_demo or isinstance(ours, str) else reaches(ours, figure)
+        self.verdict(claim, holds, f"{ours} {detail}".strip())
+
     def finish(self, deviations: Iterable[str] = ()) -> None:
         """Show the verdicts and deviations, and write the record, tables and figures."""
         record = self.record
-        for unused in self._parameters.keys() - self._used:
+        for unused in self.altered.keys() - self._used:
             print(f"{self.name} does not run {unused}, so its settings changed nothing here.", file=sys.stderr)
         if record["verdicts"]:
             self.table("verdicts", "What this run says of each claim.", record["verdicts"])

@@ -22,7 +22,7 @@ from .pretrained import equal_length_batches, load_pretrained
 from ...runtime.errors import InputError
 from ...runtime.parts import Part
 
-# %% ../../../nbs/encoders/neural/post_network.ipynb #6a459a09
+# %% ../../../nbs/encoders/neural/post_network.ipynb #899a646c
 @dataclass(frozen=True)
 class Architecture(Part):
     """All that is needed to build a `PostNetwork`; `classes` holds each task's number of classes."""
@@ -33,7 +33,7 @@ class Architecture(Part):
     max_tokens: int
     pooling: str
     hidden: Sequence[int]
-    activation: bool
+    activation: bool | str
     classes: Sequence[int]
 
 
@@ -51,7 +51,9 @@ class PostNetwork(nn.Module):
         self.body, self.tokenizer = copy.deepcopy(source.auto_model), source.tokenizer
         self.max_tokens = min(architecture.max_tokens, source.max_seq_length)
         widths = [self.body.config.hidden_size, *architecture.hidden]
-        activation = nn.LeakyReLU if architecture.activation else nn.Identity
+        activation = {True: nn.LeakyReLU, "relu": nn.ReLU, False: nn.Identity}.get(architecture.activation)
+        if activation is None:
+            raise InputError(f"There is no activation {architecture.activation!r}. Choose from true, relu, false.")
         self.head = nn.Sequential(*(nn.Sequential(nn.Linear(*sizes), activation()) for sizes in pairwise(widths)))
         self.tasks = nn.ModuleList(nn.Linear(widths[-1], count) for count in architecture.classes)
 

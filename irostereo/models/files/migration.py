@@ -77,7 +77,7 @@ def _best(parameters: Fields, old: Fields) -> Any:
     state = {"experts_": [*inner["experts_"], meaning], "judge_": _judge(old["judge_"], [True] * 3)}
     return restored("profiler", parameters, inner | state)
 
-# %% ../../../nbs/models/files/migration.ipynb #5f8eb3ae
+# %% ../../../nbs/models/files/migration.ipynb #dfc7765e
 def _pipeline(*steps: Any) -> Any:
     return restored("pipeline", {"steps": [(f"step{number}", step) for number, step in enumerate(steps)]})
 
@@ -90,6 +90,7 @@ def _pooled(pool: Any, fitted: Any) -> Any:
 
 
 def _composition(tag: str, steps: Callable[[Any, Fields], list[Any]], parameters: Fields, old: Fields) -> Any:
+    parameters |= {"masks": True} if parameters.get("representation") == "posts" else {}  # Jang's kept them
     method = restored(tag, parameters)
     return _method(tag, parameters, old, pipeline_=_pipeline(*steps(method, old))) if old else method
 
@@ -117,7 +118,7 @@ def _jang_steps(method: Any, old: Fields) -> list[Any]:
         steps[1] = encoder
     return [*steps, old["head_"]] if "head_" in old else steps
 
-# %% ../../../nbs/models/files/migration.ipynb #73ce5423
+# %% ../../../nbs/models/files/migration.ipynb #4140f30b
 def _task_encoder(task: str | None, network: Fields, source: Fields, fitted: Any) -> tuple[Any, Any]:
     """Return an unfitted task encoder, and the fitted one if there is a `fitted` network."""
     parameters = {"network": restored("post-model", network), "task": task, **source}
@@ -139,6 +140,7 @@ def _node_network(tag: str, parameters: Fields, old: Fields) -> Any:
         if old:
             state["encoders_"][place] = fitted
     if tag == "graph-profiler":
+        parameters |= {"cross_communities": True, "spacing": 2, "latent": 16}
         raw = {"model": parameters.pop("raw_model"), "layers": parameters.pop("raw_layers")}
         parameters["raw_encoder"] = restored("sentence-encoder", raw)
         if parameters.pop("raw_projection"):

@@ -54,7 +54,7 @@ def _with_temperature(pipeline: Pipeline, counts: Vector, seed: int) -> Calibrat
     inner = StratifiedKFold(folds, shuffle=True, random_state=seed) if folds > 1 else [(everyone, everyone)]
     return CalibratedClassifierCV(pipeline, method="temperature", cv=inner, ensemble=False)
 
-# %% ../../../nbs/papers/jang/method.ipynb #80f980c6
+# %% ../../../nbs/papers/jang/method.ipynb #5c9f6286
 MODELS = {
     "lexicon": None,
     "tfidf": None,
@@ -81,7 +81,7 @@ def describing_steps(jang: "Jang") -> list[Any]:
             dense = [Dense()] if jang.classifier == "gaussian-process" else []
             return [Documents(), TfidfVectorizer(ngram_range=(1, jang.ngrams), min_df=3), *dense]
         case "posts":
-            return [Pool(encoders.SentenceEncoder(model), "mean")]
+            return [Pool(encoders.SentenceEncoder(model), "mean", jang.masks)]
         case "glove" if Path(model).is_file():
             return [Documents(), encoders.WordVectors(model)]
         case "glove" | "document":
@@ -90,7 +90,7 @@ def describing_steps(jang: "Jang") -> list[Any]:
     plain = encoders.PostModel(model, hidden=(), optimiser="adamw", depth_gain=0, weight_decay=0, **own)
     return [Documents(), plain.set_params(train_embeddings=True, monitor=None, validation_share=0)]
 
-# %% ../../../nbs/papers/jang/method.ipynb #7b135c5d
+# %% ../../../nbs/papers/jang/method.ipynb #45ea444f
 class Jang(Composition):
     """Classify the joined feed; by default, lexicon categories with an SVM.
 
@@ -112,6 +112,9 @@ class Jang(Composition):
         The longest run of words that TF-IDF counts. A term must be used by three authors.
     max_tokens, epochs, batch_size, learning_rate
         The settings of fine-tuning.
+    masks : bool
+        Keep the masks of mentions, links and hashtags in "posts". The paper removes them, as every other
+        representation does.
     """
 
     def __init__(
@@ -130,6 +133,7 @@ class Jang(Composition):
         batch_size: int = 64,
         learning_rate: float = 5e-5,
         random_state: int = 0,
+        masks: bool = False,
     ) -> None:
         self.representation = representation
         self.classifier = classifier
@@ -145,6 +149,7 @@ class Jang(Composition):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.random_state = random_state
+        self.masks = masks
 
     def describing_steps(self) -> list[Any]:
         """Return the steps before the classifier."""

@@ -6,14 +6,14 @@
 __all__ = ['holdouts', 'author_features', 'repeated_holdout', 'first_holdout', 'hits', 'mean_accuracy', 'feature_ranking',
            'band_removal', 'words_an_author']
 
-# %% ../../../nbs/papers/jang/protocol.ipynb #ac9e239d
+# %% ../../../nbs/papers/jang/protocol.ipynb #bb58caef
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, rankdata
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.metrics.pairwise import rbf_kernel
@@ -24,6 +24,7 @@ from sklearn.svm import SVC
 
 from ...data.corpus import Corpus, Matrix, Vector
 from ...encoders import cache
+from ...evaluation.metrics import resamples
 from ...evaluation.tables import Score, accuracy
 from .method import Jang, classifier_pipeline
 from .selection import TopShare, r_squared
@@ -104,17 +105,21 @@ def mean_accuracy(holdout: dict[str, Any]) -> Score:
     over_authors = accuracy(hits(holdout))
     return Score(sum(holdout["right"]) / sum(holdout["seen"]), over_authors.low, over_authors.high)
 
-# %% ../../../nbs/papers/jang/protocol.ipynb #acd89310
+# %% ../../../nbs/papers/jang/protocol.ipynb #bb5022ad
 def feature_ranking(jang: Jang, corpus: Corpus) -> list[dict[str, Any]]:
-    """Describe the lexicon features on all authors, by falling R²: class means, a rank test, and the 20–30% band."""
+    """Describe the lexicon features on all authors, by falling R²: rank, class means, a test, and the 20–30% band."""
     labels, features = np.asarray(corpus.labels), author_features(jang, corpus)
     first_step = jang.describing_steps()[0]
     names = first_step.get_feature_names_out() if jang.scores else first_step.encoder.fit([]).lexicon_.features
     explained, band, first = r_squared(features, labels), _band(features, labels), labels == np.unique(labels)[0]
+    samples = resamples(np.arange(len(labels)), draws=200)
+    ranks = [rankdata(-r_squared(features[rows], labels[rows]), "ordinal") for rows in samples]
+    intervals = np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest").T
     return [
         {
             "feature": names[at],
             "rank": rank,
+            "rank interval": intervals[at],
             "r2": explained[at],
             "means": {str(label): features[labels == label, at].mean() for label in np.unique(labels)},
             "p": mannwhitneyu(features[first, at], features[~first, at]).pvalue if explained[at] else 1.0,
@@ -132,14 +137,20 @@ def _band(features: Matrix, labels: Vector) -> Vector:
 def band_removal(jang: Jang, corpus: Corpus, splits: int, draws: int) -> dict[str, Any]:
     """Return the accuracy without the 20–30% band, and without each of `draws` random sets of its size."""
     labels, features = np.asarray(corpus.labels), author_features(jang, corpus)
-    band, random = _band(features, labels), np.random.default_rng(jang.random_state)
+    pipeline = classifier_pipeline(jang.classifier, scale=True, seed=jang.random_state)
+    parts = holdouts(len(labels), splits, jang.random_state)
+    bands = [_band(features[train], labels[train]) for train, _ in parts]
+    size, random = len(bands[0]), np.random.default_rng(jang.random_state)
 
-    def without(columns: Sequence[int] | Vector) -> float:
-        holdout = _holdout(jang, np.delete(features, columns, axis=1), labels, splits, leak=True)
-        return holdout["right"].sum() / holdout["seen"].sum()
+    def without(removed: Sequence[Vector]) -> float:
+        right = [
+            _fit_predict(pipeline, np.delete(features, columns, axis=1), labels, train, test) == labels[test]
+            for columns, (train, test) in zip(removed, parts, strict=True)
+        ]
+        return float(np.mean(right))
 
-    others = [without(random.choice(features.shape[1], len(band), replace=False)) for _ in range(draws)]
-    return {"features": len(band), "band": without(band), "random": others}
+    others = [without([random.choice(features.shape[1], size, replace=False)] * splits) for _ in range(draws)]
+    return {"features": size, "band": without(bands), "random": others}
 
 
 def words_an_author(corpus: Corpus) -> float:

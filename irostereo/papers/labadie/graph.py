@@ -33,7 +33,7 @@ from ...runtime.timing import progress
 def _graph_records(feeds: Sequence[Matrix], **settings: Any) -> list[dict[str, Any]]:
     return [asdict(feed_graph(feed, **settings)) for feed in progress(feeds, "Graphs", unit="author")]
 
-# %% ../../../nbs/papers/labadie/graph.ipynb #8f8d390f
+# %% ../../../nbs/papers/labadie/graph.ipynb #132eb1ed
 class GraphBuilder(NodeFeatureNetwork):
     """The half of a `GraphProfiler` that needs no label: its parameters, and each feed's graph.
 
@@ -47,6 +47,12 @@ class GraphBuilder(NodeFeatureNetwork):
         How prototypes are chosen.
     refine : bool
         Split the graph by Girvan–Newman first. False gives the paper's starred variants.
+    cross_communities : bool
+        Pass messages along the edges that were cut too, as the authors' code does.
+    spacing : int
+        The fewest steps between two of GreedySharing's prototypes; 2 in the authors' code.
+    latent : int
+        The width of the dense layer; 16 in the authors' code.
     head : {"dense", "svm", "impostors"}
     impostor_share : float
         ρ of the Deep Impostor Method.
@@ -65,6 +71,9 @@ class GraphBuilder(NodeFeatureNetwork):
         *,
         sharing: str = "greedy",
         refine: bool = True,
+        cross_communities: bool = False,
+        spacing: int = 3,
+        latent: int = 32,
         head: str = "dense",
         impostor_share: float = 0.4,
         beta: float | None = None,
@@ -85,6 +94,7 @@ class GraphBuilder(NodeFeatureNetwork):
         self.raw_encoder = raw_encoder
         self.sharing = sharing
         self.refine = refine
+        self.cross_communities, self.spacing, self.latent = cross_communities, spacing, latent
         self.head = head
         self.impostor_share = impostor_share
         self.beta = beta
@@ -93,7 +103,7 @@ class GraphBuilder(NodeFeatureNetwork):
 
     def fit_graphs(self, X: Feeds) -> list[Matrix]:
         """Set up the raw encoder and `beta_` alone, which is all that `graphs` needs; return the feeds' raw vectors."""
-        self._check_positive("window", "mean_degree")
+        self._check_positive("window", "mean_degree", "spacing", "latent")
         if self.beta is not None and not -1 <= self.beta <= 1:
             raise InputError(f"beta is a cosine, from -1 to 1, not {self.beta}. Leave it out to have it calibrated.")
         self.raw_encoder_ = self._fit_encoder(self.raw_encoder, feeds := check_feeds(X))
@@ -111,10 +121,10 @@ class GraphBuilder(NodeFeatureNetwork):
 
     def _graphs(self, vectors: list[Matrix]) -> list[FeedGraph]:
         settings = {"sharing": self.sharing, "refine": self.refine, "window": self.window, "seed": self.random_state}
-        job = partial(_graph_records, vectors, beta=self.beta_, **settings)
+        job = partial(_graph_records, vectors, beta=self.beta_, spacing=self.spacing, **settings)
         return [FeedGraph(**record) for record in memoise("graphs", job, job)]
 
-# %% ../../../nbs/papers/labadie/graph.ipynb #5cad8169
+# %% ../../../nbs/papers/labadie/graph.ipynb #24527a0e
 class GraphProfiler(GraphBuilder):
     """GreedySharing or LogSharing over the β-graph of a feed. `GraphBuilder` lists the parameters."""
 
@@ -126,7 +136,8 @@ class GraphProfiler(GraphBuilder):
         return self.head == "impostors"
 
     def _joined(self, features: list[Matrix], graphs: list[FeedGraph]) -> list[GraphSample]:
-        return [(own, needed_messages(graph), graph.prototypes) for own, graph in zip(features, graphs, strict=True)]
+        pairs = zip(features, graphs, strict=True)
+        return [(own, needed_messages(graph, self.cross_communities), graph.prototypes) for own, graph in pairs]
 
     def _fit_samples(self, feeds: Feeds) -> list[GraphSample]:
         if self.head not in ("dense", "svm", "impostors") or self.sharing not in ("greedy", "log"):
@@ -137,7 +148,7 @@ class GraphProfiler(GraphBuilder):
         return self._joined(self._features(feeds), self.graphs(feeds))
 
     def _blueprint(self) -> Callable[[], nn.Module]:
-        return partial(SharingNetwork, self._feature_count, len(self.classes_))
+        return partial(SharingNetwork, self._feature_count, len(self.classes_), self.latent)
 
     def latent_head(self) -> LinearSVC | Impostors:
         """Return the unfitted classifier of latents that `head` names."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['encoder_accuracies', 'held_out', 'paper_protocol', 'macro_f1_of', 'beta_sweep']
 
-# %% ../../../nbs/papers/labadie/protocol.ipynb #f00c8642
+# %% ../../../nbs/papers/labadie/protocol.ipynb #adeba0f6
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,19 +19,26 @@ from ...evaluation.metrics import bootstrap, macro_f1
 from ...evaluation.protocols import evaluate, splits
 from ...evaluation.tables import Score
 from ...graph.build import graph_statistics
+from ..claims import if_constant, noted
 from ..feed_network import FeedNetwork
 from .graph import GraphProfiler
 
-# %% ../../../nbs/papers/labadie/protocol.ipynb #14a19f4a
-def encoder_accuracies(template: TaskEncoder, checkpoint: str, tasks: Sequence[str]) -> dict[str, Any]:
-    """Fine-tune `checkpoint` on `tasks`; return for each task and split a 1 for each post that it gets right."""
-    network = clone(template).set_params(network__model=checkpoint, task=tasks).fit().network_
+# %% ../../../nbs/papers/labadie/protocol.ipynb #f7c377b0
+def encoder_accuracies(encoder: TaskEncoder) -> dict[str, Any]:
+    """Fine-tune; return for each task a 1 for each "train" and "test" post that it gets right.
 
-    def hits(place: int, split: str) -> list[int]:
-        scored = clone(template).set_params(task=tasks[place]).post_set(split)
-        return (network.predict_proba(scored.posts, place).argmax(axis=1) == scored.labels[:, 0]).astype(int).tolist()
-
-    return {task: {split: hits(place, split) for split in ("train", "test")} for place, task in enumerate(tasks)}
+    "majority" is the same for always naming the commonest class of the test posts.
+    """
+    network, found = clone(encoder).fit().network_, {}
+    for place, task in enumerate(encoder.post_set("test").tasks):
+        train, test = map(clone(encoder).set_params(task=task).post_set, ("train", "test"))
+        hits = {
+            split: network.predict_proba(scored.posts, place).argmax(axis=1) == scored.labels[:, 0]
+            for split, scored in {"train": train, "test": test}.items()
+        }
+        hits["majority"] = test.labels[:, 0] == np.bincount(test.labels[:, 0]).argmax()
+        found[task] = {name: right.astype(int).tolist() for name, right in hits.items()}
+    return found
 
 # %% ../../../nbs/papers/labadie/protocol.ipynb #762fe3c5
 def held_out(method: Any, corpus: Corpus, seed: int = 0, test: Corpus | None = None) -> dict[str, Any]:
@@ -57,11 +64,11 @@ def paper_protocol(method: Any, corpus: Corpus, fold_seed: int = 23) -> dict[str
     predicted = next(epoch["predicted"] for epoch in history if epoch["kept"])
     return {"truth": held.labels, "predicted": predicted, "curve": [epoch["val_accuracy"] for epoch in history]}
 
-# %% ../../../nbs/papers/labadie/protocol.ipynb #03c86e03
+# %% ../../../nbs/papers/labadie/protocol.ipynb #c099cb38
 def macro_f1_of(scored: Mapping[str, Any], note: str = "") -> Score:
     """Return the macro-F1 of a result of `held_out` or `paper_protocol`, with its 95% interval over authors."""
     truth, predicted = np.unique([scored["truth"], scored["predicted"]], return_inverse=True)[1].reshape(2, -1)
-    return Score(*bootstrap(macro_f1, truth, predicted[None]), note)
+    return noted(Score(*bootstrap(macro_f1, truth, predicted[None])), note, if_constant(predicted))
 
 # %% ../../../nbs/papers/labadie/protocol.ipynb #b53f8bcd
 def beta_sweep(method: GraphProfiler, corpus: Corpus, betas: Sequence[float]) -> list[dict[str, Any]]:

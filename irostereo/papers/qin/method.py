@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['THRESHOLDS', 'spelled_out', 'vote_scores', 'first_vote', 'second_vote', 'best_threshold', 'Qin']
 
-# %% ../../../nbs/papers/qin/method.ipynb #e41e4cfe
+# %% ../../../nbs/papers/qin/method.ipynb #18978f90
 import functools
 from typing import Any, Self
 
@@ -18,7 +18,6 @@ from ...condensation.subfeeds import dealt_folds
 from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...data.text import normalise
 from ...encoders.neural.fine_tuning import PostModel
-from ...encoders.neural.pretrained import MINILM
 from ...models.base import FeedClassifier
 from ...models.ensembles import hard_vote
 from ...runtime.errors import InputError
@@ -98,7 +97,7 @@ def best_threshold(qin: "Qin", X: Feeds, y: Any) -> float:
             right[threshold] += (first_vote(kept, bounds, threshold, qin.positive_) == targets[held]).sum()
     return max(right, key=right.__getitem__)
 
-# %% ../../../nbs/papers/qin/method.ipynb #f52f4d27
+# %% ../../../nbs/papers/qin/method.ipynb #95a99ac8
 class Qin(FeedClassifier):
     """A vote of post classifiers trained on their authors' labels. It gives classes, not probabilities.
 
@@ -123,15 +122,15 @@ class Qin(FeedClassifier):
 
     def __init__(
         self,
-        model: str = MINILM,
-        layers: int | None = 2,
+        model: str = "distilbert/distilbert-base-uncased",
+        layers: int | None = None,
         max_tokens: int = 60,
-        pooling: str = "mean",
-        posts_per_author: int | None = 100,
+        pooling: str = "first",
+        posts_per_author: int | None = 20,
         epochs: int = 2,
-        batch_size: int = 64,
-        learning_rate: float = 2e-4,
-        head_rate: float | None = 1e-3,
+        batch_size: int = 20,
+        learning_rate: float = 2e-5,
+        head_rate: float | None = None,
         train_embeddings: bool = True,
         members: int = 5,
         threshold: float | None = 50,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TUNED', 'MODULES', 'module_encoder', 'author_classifier', 'Tavan']
 
-# %% ../../../nbs/papers/tavan/method.ipynb #51f2fbd7
+# %% ../../../nbs/papers/tavan/method.ipynb #41b7615c
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -18,7 +18,6 @@ from ...condensation.pool import Pool
 from ...data.corpus import Feeds
 from ...data.post_sets import post_set_path
 from ...encoders.neural.fine_tuning import PostModel
-from ...encoders.neural.pretrained import MINILM
 from ...encoders.neural.tasks import TaskEncoder
 from ...encoders.sentence import SentenceEncoder
 from ...models.composition import Composition
@@ -53,7 +52,7 @@ def author_classifier(tavan: "Tavan") -> list[Any]:
     last = SVC() if tavan.classifier == "svm" else GradientBoostingClassifier(n_estimators=tavan.trees, **settings)
     return [StandardScaler(), last] if tavan.scale else [last]
 
-# %% ../../../nbs/papers/tavan/method.ipynb #68adfdf3
+# %% ../../../nbs/papers/tavan/method.ipynb #09e2971f
 class Tavan(Composition):
     """Concatenated mean embeddings, classified by gradient boosting or an SVM.
 
@@ -66,7 +65,8 @@ class Tavan(Composition):
     scale : bool
         Standardise the features, which matters to the SVM alone. The paper does not.
     trees, max_features
-        For boosting: the number of trees, and the features that a split may look at (None for all).
+        For boosting: the number of trees, and the features that a split may look at (None for all, as the authors
+        have it; "sqrt" is many times faster).
     context_model, context_layers
         The sentence encoder, and how many of its blocks to keep (None or 0 for all).
     post_model, layers, max_tokens, width
@@ -83,16 +83,16 @@ class Tavan(Composition):
         self,
         modules: Sequence[str] = MODULES,
         classifier: str = "boosting",
-        scale: bool = True,
+        scale: bool = False,
         trees: int = 100,
-        max_features: str | float | None = "sqrt",
-        context_model: str = MINILM,
+        max_features: str | float | None = None,
+        context_model: str = "sentence-transformers/all-mpnet-base-v2",
         context_layers: int | None = None,
         post_model: str = "google-t5/t5-small",
-        layers: int | None = 2,
+        layers: int | None = None,
         max_tokens: int = 64,
         width: int = 512,
-        training_posts: int | None = 5000,
+        training_posts: int | None = 10_000,
         epochs: int = 3,
         patience: int | None = 5,
         batch_size: int = 32,
