@@ -41,8 +41,9 @@ def postponed(name: str) -> Iterator[None]:
     finally:
         withdraw()
 
-# %% ../../nbs/app/startup.ipynb #950abb11
-_UNUSED = ["scipy.stats", "pandas", "numpy.f2py", "numpy.testing", "yaml", "asyncio"]
+# %% ../../nbs/app/startup.ipynb #1910e91d
+_UNUSED = ["scipy.stats", "pandas", "yaml", "asyncio", "pydoc"]
+_UNUSED += [f"numpy.{name}" for name in ("f2py", "testing", "ctypeslib", "char", "rec")]
 
 
 def import_for_scoring() -> None:

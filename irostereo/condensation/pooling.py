@@ -6,7 +6,7 @@
 __all__ = ['check_feeds', 'training_feeds', 'weighted_sums', 'author_means', 'owners_of', 'add_rows', 'checked_owners',
            'by_author', 'thinned']
 
-# %% ../../nbs/condensation/pooling.ipynb #63db88c7
+# %% ../../nbs/condensation/pooling.ipynb #49fb74cc
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +14,6 @@ import numpy as np
 from scipy import sparse
 
 from ..data.corpus import Corpus, Feed, Feeds, Matrix, Vector
-from ..data.identity.names import without_names
 from ..runtime.compiling import compiled
 from ..runtime.errors import InputError
 
@@ -33,9 +32,11 @@ def check_feeds(feeds: Feeds) -> list[list[str]]:
             raise InputError(f"Feed {row} is not a list of strings. Remove missing values from it.") from None
     return checked
 
-# %% ../../nbs/condensation/pooling.ipynb #dbb061a2
+# %% ../../nbs/condensation/pooling.ipynb #b983b023
 def training_feeds(feeds: Feeds) -> tuple[list[list[str]], list[list[str]]]:
     """Return the checked feeds as written, and as a model may learn from them."""
+    from irostereo.data.identity.names import without_names
+
     feeds = feeds if isinstance(feeds, Corpus) else list(feeds)
     return check_feeds(feeds), check_feeds(without_names(feeds))
 

@@ -97,7 +97,7 @@ def _checked(posts: Any, labels: Any, sources: Any) -> tuple[list[str], Vector, 
         raise InputError("Measuring a detector's errors needs ten ironic and ten sincere posts at least.")
     return posts, ironic, sources
 
-# %% ../../../nbs/models/irony/profiler.ipynb #20c32f95
+# %% ../../../nbs/models/irony/profiler.ipynb #de91c179
 _POSTS, _SCORES, _WORDS, _EVIDENCE = range(4)
 _FIXED_POINT = 2.0**30
 
@@ -141,8 +141,9 @@ class _Sums:
         """Return the state of each feed, computed on `n_jobs` threads."""
         posts, bounds = flatten(check_feeds(X))
         owners, state = owners_of(bounds), np.zeros((len(bounds) - 1, 4), np.int64)
-        parts = [slice(start, start + PART) for start in range(0, len(posts), PART)]
         threads = effective_n_jobs(self.n_jobs) if type(self.detector_) is WordDetector else 1
+        size = min(PART, max(2048, len(posts) // threads + 1))
+        parts = [slice(start, start + size) for start in range(0, len(posts), size)]
         with ThreadPoolExecutor(threads) as pool:
             for rows, states in zip(parts, pool.map(lambda rows: self._post_states(posts[rows]), parts), strict=True):
                 add_rows(state, owners[rows], states)
