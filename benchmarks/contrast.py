@@ -24,12 +24,13 @@ from irostereo.study.contrast import contrast
 def timed(name, work):
     wall, processor = time.perf_counter(), time.process_time()
     result = work()
-    print(f"{name:48}{time.perf_counter() - wall:6.1f} s{time.process_time() - processor:6.1f} processor s", flush=True)
+    print(f"| {name} | {time.perf_counter() - wall:.1f} | {time.process_time() - processor:.1f} |", flush=True)
     return result
 
 
 def speed(data):
     senate = data / "authors" / "senate.parquet"
+    print("| call | seconds | CPU seconds |\n|---|--:|--:|")
     timed("contrast, demo corpus (first call)", lambda: contrast(irostereo.demo_corpus()))
     timed("contrast, Senate by party", lambda: contrast(senate, label_column="party"))
     timed("contrast, the same given region", lambda: contrast(senate, label_column="party", controls="region"))

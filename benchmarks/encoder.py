@@ -66,8 +66,7 @@ def speed(posts: list[str], clock: Clock) -> None:
     best = max(sizes, key=lambda size: sizes[size][0])
     rates[f"sentence-transformers, {precision}, best batch size ({best})"] = sizes[best]
     for name, encoder in {
-        "float32": SentenceEncoder(precision="float32", cache=False),
-        f"defaults ({precision})": SentenceEncoder(cache=False),
+        **{each: SentenceEncoder(precision=each, cache=False) for each in ("float32", precision)},
         f"layers={FEWER} (other vectors)": SentenceEncoder(layers=FEWER, cache=False),
     }.items():
         rates[f"SentenceEncoder, {name}"] = rate(encoder.encode, posts, clock)
@@ -76,9 +75,10 @@ def speed(posts: list[str], clock: Clock) -> None:
     for name, (posts_a_second, vectors) in rates.items():
         cosine = ((vectors * reference).sum(axis=1) / np.linalg.norm(vectors, axis=1)).min()
         print(f"| {name} | {posts_a_second:,.0f} | {posts_a_second / baseline:.1f}× | {cosine:.4f} |")
-    share = rates[f"SentenceEncoder, defaults ({precision})"][0] / limit
+    share = rates[f"SentenceEncoder, {precision}"][0] / limit
     print(f"\nMatrix products reach {gflops:,.0f} GFLOP/s, a limit of {limit:,.0f} posts a second.", end=" ")
-    print(f"The defaults reach {share:.0%} of it, on {len(posts):,} posts with {torch.get_num_threads()} thread(s).")
+    print(f"The default, {precision}, reaches {share:.0%} of it,")
+    print(f"on {len(posts):,} posts with {torch.get_num_threads()} thread(s).")
 
 
 def whole(corpus: Corpus, clock: Clock) -> None:
@@ -100,8 +100,10 @@ if __name__ == "__main__":
     parser.add_argument("corpus", nargs="?", default=Path(os.environ.get("IROSTEREO_DATA", "."), "pan22-train", "en"))
     parser.add_argument("--posts", type=int, default=2000, help="the size of the sample")
     parser.add_argument("--whole", action="store_true", help="encode every post; takes minutes")
-    parser.add_argument("--cpu-time", action="store_true", help="count processor seconds, for a busy machine")
+    parser.add_argument("--cpu-time", action="store_true", help="count processor seconds, on one thread")
     arguments = parser.parse_args()
+    if arguments.cpu_time:
+        torch.set_num_threads(1)
     authors, timer = read(arguments.corpus), time.process_time if arguments.cpu_time else time.perf_counter
     if arguments.whole:
         whole(authors.labelled(), timer)

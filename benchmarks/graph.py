@@ -69,10 +69,10 @@ def main():
             answers.append([way(feed, beta) for feed in feeds])
             seconds[name] = time.process_time() - start
     same = sum(ours == theirs for theirs, ours in zip(*answers, strict=True))
-    print(f"{len(feeds)} {source} feeds, β = {beta}, one thread; equal communities and prototypes for {same}.\n")
     print("| β-graph, first split, prototypes | CPU ms an author | speed-up |\n|---|--:|--:|")
     for name, spent in seconds.items():
         print(f"| {name} | {1000 * spent / len(feeds):.1f} | {seconds['networkx'] / spent:.1f}× |")
+    print(f"\n{len(feeds)} {source} feeds, β = {beta}; equal communities and prototypes for {same}.")
 
 
 if __name__ == "__main__":

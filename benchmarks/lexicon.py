@@ -16,8 +16,8 @@ jobs = {
     "`jang`, training": lambda: jang.fit(corpus.feeds, corpus.labels),
     "`jang`, scoring": lambda: jang.predict_proba(corpus.feeds),
 }
-print(f"| {posts:,} posts | seconds | processor seconds | posts a second |\n|---|--:|--:|--:|")
+print(f"| {posts:,} posts | seconds | CPU seconds | posts a CPU second |\n|---|--:|--:|--:|")
 for name, job in jobs.items():
     with cache.disabled(), Stopwatch() as watch:
         job()
-    print(f"| {name} | {watch.seconds:.2f} | {watch.cpu_seconds:.2f} | {posts / watch.seconds:,.0f} |")
+    print(f"| {name} | {watch.seconds:.2f} | {watch.cpu_seconds:.2f} | {posts / watch.cpu_seconds:,.0f} |")

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +15,16 @@ import polars as pl
 import irostereo
 from irostereo.data.text import coded
 
-RESOURCES = Path(irostereo.__file__).parent / "resources"
+NAMES = {
+    "posts.parquet": "Parquet",
+    "posts.csv": "CSV",
+    "posts.jsonl": "JSON Lines, four fields",
+    "reddit.jsonl": "a Reddit dump, 35 fields",
+    "tweets.jsonl": "Twitter API JSON, 56 fields",
+    "pan-by-author": "PAN XML, a file of 200 posts an author",
+    "tweets-by-author": "Twitter API JSON, the same",
+    "csv-by-author": "CSV, the same",
+}
 
 
 def tweet(row):
@@ -44,13 +54,12 @@ def write(table, folder):
         (folder / "tweets-by-author" / f"{author}.json").write_text(json.dumps([*map(tweet, rows.to_dicts())]))
         documents = "".join(f"<document><![CDATA[{text}]]></document>" for text in rows["text"])
         (folder / "pan-by-author" / f"{author}.xml").write_text(f"<author>{documents}</author>", "utf-8")
-    return {path: len(table) if path.stem == "posts" else len(some) for path in sorted(folder.iterdir())}
+    return {folder / name: len(table) if name.startswith("posts") else len(some) for name in NAMES}
 
 
-def rate(posts, work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return f"{posts / (time.process_time() - start):>12,.0f}"
+def report(name, posts, work):
+    seconds = min(timeit.repeat(work, "import gc; gc.enable()", time.process_time, repeat=2, number=1))
+    print(f"| {name} | {posts:,} | {round(posts / seconds, -3):,.0f} |", flush=True)
 
 
 if __name__ == "__main__":
@@ -63,11 +72,8 @@ if __name__ == "__main__":
         date=pl.lit("2024-03-01T10:00:00Z"),
         text=pl.format("{} {}", demo.sample(count, with_replacement=True, seed=0), row),
     )
-    model = irostereo.load(RESOURCES / "pan22.irostereo")
-    irostereo.predict(table.head(10), model)
-    print(f"{'':20}{'read':>12}{'predict':>12}")
+    print("| input | posts | posts a CPU second |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for path, posts in write(table, Path(scratch)).items():
-            reading = rate(posts, lambda path: irostereo.read(path).feeds, path)
-            print(f"{path.name:20}{reading}{rate(posts, irostereo.predict, path, model)}")
-    print(f"{'normalising':20}{rate(count, coded, table['text'])}")
+            report(NAMES[path.name], posts, lambda path=path: irostereo.read(path).feeds)
+    report("normalising text, which scoring adds", count, lambda: coded(table["text"]))

@@ -1,6 +1,6 @@
 """Rate and peak memory of `irostereo predict`, start to end, on posts of interleaved authors.
 
-    python benchmarks/streaming.py [--posts 1000000] [--authors 100000] [--corpus PATH] [--train]
+    python benchmarks/streaming.py [--posts 1000000] [--authors 100000] [--corpus PATH] [--model irony] [--train]
 
 Posts are drawn at random from the demo corpus, or from the corpus given. Each has a post id, so the time and memory
 include the check for repeats. Every command runs in a process of its own.
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from processes import IROSTEREO, run
 
+DEMO = Path(__file__).parent.parent / "irostereo" / "resources" / "demo" / "posts.csv"
 FILES = {"Parquet": "posts.parquet", "zstd JSON Lines": "posts.jsonl.zst", "CSV": "posts.csv"}
 
 
@@ -59,6 +60,7 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=1_000_000)
     parser.add_argument("--authors", type=int, default=100_000)
     parser.add_argument("--corpus", help="a labelled corpus to draw posts from")
+    parser.add_argument("--model", action="append", help="by default both packaged models")
     parser.add_argument("--train", action="store_true", help="also time training on 5,000 authors of 100 posts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,9 +72,11 @@ def main() -> None:
         if writer.exitcode:
             sys.exit("The input could not be written")
         print("| command | posts | seconds | CPU seconds | posts a second | peak GB |\n|---|--:|--:|--:|--:|--:|")
-        for kind, file in FILES.items():
-            name = f"`predict`, {kind}, {min(options.authors, options.posts):,} authors"
-            measure(name, options.posts, "predict", folder / file, "--out", folder / "rows.csv")
+        for model in options.model or ["irony", "pan22"]:
+            ending = ["--model", model, "--out", folder / "rows.csv", "--force"]
+            run(*IROSTEREO, "predict", DEMO, *ending)  # Numba compiles
+            for kind, file in FILES.items():
+                measure(f"`predict --model {model}`, {kind}", options.posts, "predict", folder / file, *ending)
         if options.train:
             measure("`train`, 5,000 authors", 500_000, "train", folder / "train.parquet", "--out", folder / "model")
 
