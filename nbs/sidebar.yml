@@ -55,6 +55,7 @@ website:
           - encoders/marks.ipynb
           - encoders/ngrams.ipynb
           - encoders/words.ipynb
+          - encoders/terms.ipynb
           - encoders/word_vectors.ipynb
           - encoders/sentence.ipynb
           - encoders/cache.ipynb
@@ -98,7 +99,9 @@ website:
           - section: Experts
             contents:
               - models/experts/expert.ipynb
+              - models/experts/ridge.ipynb
               - models/experts/wording.ipynb
+              - models/experts/topics.ipynb
               - models/experts/trees.ipynb
               - models/experts/habits.ipynb
               - models/experts/meaning.ipynb
@@ -106,7 +109,6 @@ website:
           - section: Irony
             contents:
               - models/irony/sets.ipynb
-              - models/irony/terms.ipynb
               - models/irony/ridge.ipynb
               - models/irony/detector.ipynb
               - models/irony/language.ipynb
@@ -137,6 +139,11 @@ website:
           - evaluation/tables.ipynb
           - evaluation/plots.ipynb
           - evaluation/diagrams.ipynb
+          - section: The own-label suite
+            contents:
+              - evaluation/suite/tasks.ipynb
+              - evaluation/suite/peers.ipynb
+              - evaluation/suite/standings.ipynb
       - section: Study
         contents:
           - study/scoring.ipynb
@@ -227,6 +234,7 @@ website:
           - experiments/ablation.ipynb
           - experiments/audit.ipynb
           - experiments/stance.ipynb
+          - experiments/suite.ipynb
           - experiments/irony.ipynb
           - experiments/prevalence.ipynb
       - section: Command line

@@ -25,7 +25,7 @@ from irostereo.models.irony.profiler import IronyProfiler
 from irostereo.models.irony.ridge import Bag, ridge
 from irostereo.models.irony.sets import irony_posts, tidy
 from irostereo.models.irony.share import compose, measure_rates
-from irostereo.models.irony.terms import terms_of
+from irostereo.encoders.terms import terms_of
 from irostereo.models.irony.transformer import TransformerDetector
 from irostereo.models.irony.validation import check_accounts, check_posts
 

@@ -45,7 +45,8 @@ def linear(*pools, scaler=StandardScaler):
 EXPLAINED = {
     "default": lambda: Profiler(rounds=30),
     "own expert": lambda: Profiler(rounds=30, experts=["habits", Length()]),
-    "best": lambda: irostereo.method("best", "smoke", rounds=5, steps=2),
+    "best": lambda: irostereo.method("best", "smoke", rounds=5),
+    "attention": lambda: irostereo.method("best", "smoke", experts=["attention"], steps=2),
     "additive": lambda: linear(Pool(StyleCounts()), Pool(LexiconCounts(), "sum")),
     "kernels": lambda: linear(Pool(StyleCounts(), "central"), Pool(NGrams(), "peripheral"), scaler=MaxAbsScaler),
 }
@@ -93,7 +94,7 @@ def test_contributions_add_up_to_the_log_odds_and_stream(name, classes, demo):
     for row in 0, 2, 3:
         total = can.contributions.baseline() + parts[owners == row].sum(axis=0)
         assert_allclose(total, logit(model.predict_proba([feeds[row]])[0]), atol=0.02, rtol=1e-3)
-    assert not parts[9].any() and bool(can.sums) == (name not in ("best", "kernels"))
+    assert not parts[9].any() and bool(can.sums) == (name not in ("best", "attention", "kernels"))
     if can.sums:
         posts, order = np.array([post for feed in feeds for post in feed]), np.random.default_rng(0).permutation(14)
         state = can.sums.summarise(posts[order].tolist(), owners[order], 4)
@@ -159,8 +160,8 @@ class Broken(PostExpert):
     [
         (Pool(StyleCounts(), "median"), "mean, sum, central, peripheral"),
         (Pool("style"), "transformer over posts"),
-        (Profiler(experts=["wordnig"]), "wording, habits, meaning"),
-        (Profiler(experts=[Length]), "wording, habits, meaning"),
+        (Profiler(experts=["wordnig"]), "wording, habits, topics"),
+        (Profiler(experts=[Length]), "wording, habits, topics"),
         (Profiler(experts=[Broken()]), "Broken.post_scores"),
         (Pool(PostModel(monitor="f1")), "val_accuracy, val_loss, loss"),
     ],

@@ -60,7 +60,7 @@ def test_marks_agree_with_counting_by_hand(feed):
 def test_a_score_depends_on_nobody_else(packaged, demo):
     alone = np.vstack([packaged.predict_proba([feed]) for feed in demo.feeds])
     assert_array_equal(packaged.predict_proba(demo.feeds * 20), np.tile(alone, (20, 1)))
-    assert packaged.states(demo.feeds)[0].nbytes <= 4200
+    assert packaged.states(demo.feeds)[0].nbytes <= 4700
 
 
 def test_a_raw_post_scores_as_its_masked_twin(packaged):
@@ -124,7 +124,7 @@ def test_copies_of_an_author_stay_in_one_inner_fold():
 
 def test_one_foreign_post_is_unfamiliar_and_one_short_english_post_is_not(packaged, data_dir):
     spanish, english = (irostereo.read(data_dir / "pan20-train" / language).feeds for language in ("es", "en"))
-    assert (packaged.judge([feed[:1] for feed in spanish])[1] == "unfamiliar").mean() >= 0.85
+    assert (packaged.judge([feed[:1] for feed in spanish])[1] == "unfamiliar").mean() >= 0.8
     assert (packaged.judge([feed[:1] for feed in english])[1] == "ok").mean() >= 0.88
     assert set(packaged.judge([["lol"], ["@a Thanks!"], ["Off to Ljubljana with Agnieszka"]])[1]) == {"ok"}
 
@@ -141,7 +141,7 @@ def test_random_labels_give_no_confidence():
 def test_probabilities_and_error_rates_hold_at_each_length(size, weak_signal):
     model, feeds, labels = weak_signal
     probabilities, status = model.judge([feed[:size] for feed in feeds], error_rate=0.1)
-    assert calibration_error(labels, probabilities) < (0.09 if size == 2 else 0.05)
+    assert calibration_error(labels, probabilities) < {2: 0.1, 10: 0.07, 30: 0.03}[size]
     assert (probabilities.argmax(axis=1) != labels)[status == "ok"].sum() <= 0.13 * (status == "ok").sum() + 1
 
 

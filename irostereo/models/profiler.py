@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPERTS', 'MAX_CLASSES', 'cross_fit', 'Profiler']
 
-# %% ../../nbs/models/profiler.ipynb #218aa647
+# %% ../../nbs/models/profiler.ipynb #c4121312
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral, Real
@@ -15,6 +15,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+from threadpoolctl import threadpool_limits
 
 from ..condensation.subfeeds import Sample, draw_sample, long_posts
 from ..data.corpus import Feeds, Matrix
@@ -22,13 +23,14 @@ from ..data.text import HASHTAG, URL, USER, as_series
 from .base import FeedClassifier
 from .experts.expert import Expert, Fit
 from .experts.habits import Habits
+from .experts.topics import Topics
 from .experts.wording import Wording
 from .judging.familiarity import fit_familiarity
 from .judging.verdicts import fit_judge
 from .panel import Panel
 from ..runtime.errors import InputError, require
 
-# %% ../../nbs/models/profiler.ipynb #09be5bef
+# %% ../../nbs/models/profiler.ipynb #d3b859a5
 def cross_fit(experts: Sequence[Expert], sample: Sample, threads: int = 1) -> Matrix:
     """Fit `experts` on the whole sample, and return the (sub-feeds, experts, heads) scores of held-out authors."""
     folds = np.unique(sample.folds[sample.folds >= 0])
@@ -42,15 +44,14 @@ def cross_fit(experts: Sequence[Expert], sample: Sample, threads: int = 1) -> Ma
 
     # Experts hand their heavy work to `pool`, and wait for it on threads of their own.
     with ThreadPoolExecutor(len(experts)) as waiting, ThreadPoolExecutor(threads) as pool:
-        jobs = [waiting.submit(fit, place) for place, expert in enumerate(experts) if expert.streams]
-        for job in jobs:
-            job.result()
+        with threadpool_limits(1, "blas"):
+            list(waiting.map(fit, [place for place, expert in enumerate(experts) if expert.streams]))
         for place in (place for place, expert in enumerate(experts) if not expert.streams):
             fit(place)
     return scores
 
-# %% ../../nbs/models/profiler.ipynb #763f1a81
-EXPERTS = ("wording", "habits", "meaning")
+# %% ../../nbs/models/profiler.ipynb #77e86834
+EXPERTS = ("wording", "habits", "topics", "meaning", "attention")
 MAX_CLASSES = 100
 _NUMBERS = {"penalty": (1e-9, 1e9), "subfeed": (1, np.inf), "twin_share": (0, 1)}
 _WHOLE_NUMBERS = {"rounds": (1, 100_000), "min_words": (0, 1000), "steps": (1, 10**7), "n_jobs": (-1000, 1000)}
@@ -79,20 +80,23 @@ def _expert(given: Any, settings: dict[str, Any]) -> Expert:
             return Wording(settings["penalty"], settings["subfeed"])
         case "habits":
             return Habits(settings["rounds"], settings["words"])
-        case "meaning":
+        case "topics":
+            return Topics()
+        case "meaning" | "attention":
             require("papers", "torch", "sentence_transformers")
             from irostereo.encoders.sentence import SentenceEncoder
+            from irostereo.models.experts.attention import Attention
             from irostereo.models.experts.meaning import Meaning
 
             encoder = SentenceEncoder(settings["model"]) if settings["model"] else SentenceEncoder()
-            return Meaning(encoder, steps=settings["steps"])
+            return Meaning(encoder) if given == "meaning" else Attention(encoder, steps=settings["steps"])
     if all(hasattr(type(given), name) for name in vars(Expert) if not name.startswith("_")):
         return clone(given)
     raise InputError(
         f"There is no expert {given!r}. Choose from {', '.join(EXPERTS)}, or give a PostExpert of your own."
     )
 
-# %% ../../nbs/models/profiler.ipynb #a7264797
+# %% ../../nbs/models/profiler.ipynb #b65e077a
 class Profiler(Panel, FeedClassifier):
     """Classify authors by the calibrated sum of several experts' scores.
 
@@ -103,7 +107,7 @@ class Profiler(Panel, FeedClassifier):
     subfeed : float
         The number of posts for which the wording score is fitted to be good.
     rounds : int
-        Boosting rounds of the habits score.
+        Boosting rounds of the habits score for two classes; more classes get fewer.
     words : int, optional
         The most words that the habits score knows; about 440 by default.
     twin_share : float
@@ -112,14 +116,14 @@ class Profiler(Panel, FeedClassifier):
         Learn only from posts with so many words, for a corpus in which short posts were dropped from one class alone.
         Scoring reads every post.
     experts : list
-        Any of "wording", "habits" and "meaning", and expert objects.
+        Any of "wording", "habits", "topics", "meaning" and "attention", and expert objects.
     class_weight : {None, "balanced"}
         With "balanced", probabilities assume that all classes are equally common.
     n_jobs : int
         Threads; -1 is all cores. The result does not depend on it.
     random_state : int
     model, steps
-        The sentence encoder of the meaning score, and its least number of training steps.
+        The sentence encoder of the meaning and attention scores, and the latter's least number of training steps.
 
     Examples
     --------
@@ -140,7 +144,7 @@ class Profiler(Panel, FeedClassifier):
         words: int | None = None,
         twin_share: float = 0.08,
         min_words: int = 0,
-        experts: Sequence[Any] = ("wording", "habits"),
+        experts: Sequence[Any] = ("wording", "habits", "topics"),
         class_weight: str | None = None,
         n_jobs: int = -1,
         random_state: int | None = 0,

@@ -17,7 +17,7 @@ from .files.tags import part_class
 from ..runtime.errors import InputError, require
 from ..runtime.files import RESOURCES
 
-# %% ../../nbs/models/registry.ipynb #811e6104
+# %% ../../nbs/models/registry.ipynb #c082afe5
 class Entry(NamedTuple):
     """The tag of a method's class, what it is, and whether it needs `[papers]`."""
 
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
 
 METHODS = {
-    "default": Entry("profiler", "hashed n-grams and style, linear model and trees, calibrated", False),
+    "default": Entry("profiler", "n-grams, words and style; linear models and trees, calibrated", False),
     "best": Entry("profiler", "the default profiler's experts and a sentence encoder"),
     "ldse": Entry("ldse", "class weights of words, the PAN organisers' baseline", False),
     "char-svm": Entry("char-svm", "character 1-5-gram TF-IDF of the joined feed, linear SVM", False),

@@ -67,7 +67,7 @@ def shareable(value: Any) -> Any:
         return value.tolist()
     return value if value is None or isinstance(value, int | float) else type(value).__name__
 
-# %% ../../nbs/papers/records.ipynb #8b8c045b
+# %% ../../nbs/papers/records.ipynb #eb3c91e6
 PAPERS = {"labadie": "Labadie-Tamayo", "tavan": "Tavan", "jang": "Jang", "yang": "Yang", "qin": "Qin"}
 _NUMBERED = re.compile(r"(table|figure)(\d+)")
 _INDEX_OPENING = (
@@ -99,7 +99,7 @@ def index(records: Mapping[str, Any]) -> str:
         lines += ["", f"## {PAPERS.get(name, name.capitalize())}", ""]
         lines.append(
             f"[Executed notebook](notebooks/{name}.ipynb) and [record](../{RECORDS.as_posix()}/{name}.json): "
-            f"preset `{record['preset']}`, seed {record['seed']}, {record['corpus']['authors']:,} authors."
+            f"preset `{record['preset']}`, seed {record['seed']}."
         )
         lines += ["", "| in the paper | files | content |", "|---|---|---|"]
         parts = [(key, part, ["md", "csv", "tex"]) for key, part in record["tables"].items()]

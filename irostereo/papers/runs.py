@@ -188,7 +188,7 @@ class Setup:
     def _label(name: str, parameters: Mapping[str, Any]) -> str:
         return " ".join([name, *(f"{key}={value}" for key, value in shareable(parameters).items())])
 
-# %% ../../nbs/papers/runs.ipynb #23093b03
+# %% ../../nbs/papers/runs.ipynb #ef5e8cf0
 class Run(Setup):
     """One run of an experiment; the arguments are the parameters of its notebook. `Setup` lists its attributes."""
 
@@ -240,7 +240,8 @@ class Run(Setup):
             corpora = {self._authors: None}
         used = self.record["models"] if patterns is None else {model for step in steps for model in step["models"]}
         models = ", ".join(sorted(used))
-        conditions = ", ".join([f"Preset {self.preset}", f"seed {self.seed}", *corpora])
+        read = [f"{len(corpora)} sets of feeds"] if len(corpora) > 5 else list(corpora)
+        conditions = ", ".join([f"Preset {self.preset}", f"seed {self.seed}", *read])
         return f"{conditions}; models: {models}" if models else conditions
 
     def table(

@@ -23,25 +23,34 @@ def gram(rows: sparse.csr_array) -> Matrix:
         products += dense @ dense.T
     return products
 
-# %% ../../../nbs/models/experts/ridge.ipynb #900e4c33
+# %% ../../../nbs/models/experts/ridge.ipynb #d50401bf
 MOST_ROWS = 6_000
 
 
 class Regression:
-    """Ridge regressions on the same `rows`, with any targets, weights and penalty."""
+    """Ridge regressions on the same `rows`, with any weights and penalty, for as many `heads`."""
 
-    def __init__(self, rows: sparse.csr_array) -> None:
-        self.rows, self.products = rows, gram(rows) if rows.shape[0] <= MOST_ROWS else None
+    def __init__(self, rows: sparse.csr_array, heads: int) -> None:
+        direct = rows.shape[0] <= MOST_ROWS and rows.shape[0] ** 3 <= 1e9 + 1e4 * rows.nnz * heads
+        self.rows, self.products = rows, gram(rows) if direct else None
+
+    @property
+    def spread(self) -> float:
+        """The mean squared distance of a row from the rows' mean: the natural unit of a penalty."""
+        squares = np.square(self.rows.data).sum(dtype=float) / self.rows.shape[0]
+        return max(squares - np.square(self.rows.mean(axis=0, dtype=float)).sum(), 1e-9)
 
     def solve(self, targets: Matrix, weights: Vector, penalty: float) -> tuple[Matrix, Vector]:
         """Return the (columns, heads) coefficients and the intercepts. A row without weight is left out."""
         used = np.flatnonzero(weights)
         targets, weights, shares = targets[used], weights[used], weights[used] / weights.sum()
+        if not self.rows.nnz:
+            return np.zeros((self.rows.shape[1], targets.shape[1]), np.float32), shares @ targets
         if self.products is None:
             from sklearn.linear_model import Ridge
 
             fitted = Ridge(penalty, solver="sparse_cg", max_iter=30).fit(self.rows[used], targets, weights)
-            return fitted.coef_.reshape(targets.shape[1], -1).T, fitted.intercept_
+            return fitted.coef_.reshape(targets.shape[1], -1).T, np.atleast_1d(fitted.intercept_)
         system = self.products[np.ix_(used, used)].astype(float)
         means = system @ shares
         system -= means

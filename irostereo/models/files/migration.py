@@ -33,7 +33,7 @@ def _fields(fields: Fields, _state: Fields) -> Fields:
     """Keep a dataclass as its fields, for the object that holds it to use."""
     return fields
 
-# %% ../../../nbs/models/files/migration.ipynb #17bca669
+# %% ../../../nbs/models/files/migration.ipynb #f1fb99bc
 def _judge(old: Fields, chosen: list[bool]) -> Any:
     """An expert that was not `chosen` stays, with no say."""
     weights = np.ones(classes := len(old["calibration"]["prior"]))
@@ -52,6 +52,8 @@ def _familiarity(old: Fields, vocabulary: Any) -> Any:
 def _profiler(parameters: Fields, old: Fields) -> Any:
     if not old:
         return restored("profiler", parameters)
+    habits = old["habits_"]
+    habits["coefficients"] = np.zeros((len(habits["reliance"]) + 1, habits["trees"].heads))  # it had trees alone
     experts = [
         restored(
             name, {key: parameters[key] for key in keys}, {f"{key}_": item for key, item in old[f"{name}_"].items()}
@@ -69,12 +71,12 @@ def _profiler(parameters: Fields, old: Fields) -> Any:
 def _best(parameters: Fields, old: Fields) -> Any:
     hidden, encoder = parameters.pop("hidden"), restored("sentence-encoder", {"model": parameters["model"]})
     settings = {"encoder": encoder, "hidden": hidden, "steps": parameters["steps"]}
-    parameters["experts"] = ["wording", "habits", "meaning" if hidden == 128 else restored("meaning", settings)]
+    parameters["experts"] = ["wording", "habits", "attention" if hidden == 128 else restored("attention", settings)]
     if not old:
         return restored("profiler", parameters)
     inner = {name: getattr(old["profiler_"], name) for name in part_class("profiler").stores}
-    meaning = restored("meaning", settings, {name: old[name] for name in part_class("meaning").stores})
-    state = {"experts_": [*inner["experts_"], meaning], "judge_": _judge(old["judge_"], [True] * 3)}
+    attention = restored("attention", settings, {name: old[name] for name in part_class("attention").stores})
+    state = {"experts_": [*inner["experts_"], attention], "judge_": _judge(old["judge_"], [True] * 3)}
     return restored("profiler", parameters, inner | state)
 
 # %% ../../../nbs/models/files/migration.ipynb #dfc7765e

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...runtime.errors import require
 
-# %% ../../../nbs/models/files/tags.ipynb #42008b84
+# %% ../../../nbs/models/files/tags.ipynb #45646ff2
 _LIGHT = {
     "pipeline": "sklearn.pipeline:Pipeline",
     "union": "sklearn.pipeline:FeatureUnion",
@@ -29,6 +29,7 @@ _LIGHT = {
     "impostors": ".graph.impostors:Impostors",
     "profiler": ".models.profiler:Profiler",
     "wording": ".models.experts.wording:Wording",
+    "topics": ".models.experts.topics:Topics",
     "habits": ".models.experts.habits:Habits",
     "trees": ".models.experts.trees:Trees",
     "judge": ".models.judging.verdicts:Judge",
@@ -56,6 +57,7 @@ _WITH_TORCH = {
     "post-model": ".encoders.neural.fine_tuning:PostModel",
     "architecture": ".encoders.neural.post_network:Architecture",
     "task-encoder": ".encoders.neural.tasks:TaskEncoder",
+    "attention": ".models.experts.attention:Attention",
     "meaning": ".models.experts.meaning:Meaning",
     "transformer-detector": ".models.irony.transformer:TransformerDetector",
     "kernel": ".papers.labadie.kernel:KernelProfiler",

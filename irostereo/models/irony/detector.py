@@ -23,7 +23,7 @@ from ...encoders.base import Encoder
 from ...encoders.characters import Packed
 from ...encoders.words import spell
 from .ridge import Bag, bag_means, ridge
-from .terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
+from ...encoders.terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
 from ...runtime.errors import InputError
 from ...runtime.parts import expect
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...data.corpus import Vector
 from ...encoders.words import spell
-from .terms import WORD_PLACES, Terms, run_sums, shared_places, terms_of
+from ...encoders.terms import WORD_PLACES, Terms, run_sums, shared_places, terms_of
 from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/models/irony/language.ipynb #4f8c7b8c

@@ -24,7 +24,7 @@ from ..abilities import Posts
 from .detector import WordDetector, as_ironic, labelled_posts, word_shares
 from .language import Language, fit_language, is_foreign
 from .share import ErrorRates, compose, interval, measure_rates
-from .terms import PART, Terms, parts_of, terms_of
+from ...encoders.terms import PART, Terms, parts_of, terms_of
 from ...runtime.errors import InputError
 from ...runtime.parts import Part
 

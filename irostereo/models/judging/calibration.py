@@ -57,7 +57,7 @@ class Calibration(Part):
         expect(self.centres, (len(self.weights), 1 if len(self.prior) == 2 else len(self.prior)))
         expect(np.array([self.lapse, 1 / self.longest], float), (2,), low=0, high=1)
 
-# %% ../../../nbs/models/judging/calibration.ipynb #15ead8ce
+# %% ../../../nbs/models/judging/calibration.ipynb #1a73b369
 def _centres(scores: Matrix, targets: Vector, weights: Vector) -> Matrix:
     totals = np.bincount(targets, weights)
     if np.count_nonzero(totals) < 2:
@@ -77,9 +77,7 @@ def fit_calibration(
     spreads = np.where(spreads > 0, spreads + 1e-9, np.inf)  # an expert with no held-out score gets no say
     # In order: overall scale, log lapse, each expert's trust, each log half, each class's extra bias.
     start = np.r_[2.0, np.log(0.02), np.zeros(experts), np.full(experts, np.log(2)), np.zeros(len(prior))]
-    leeway = np.r_[
-        4.0, 1.0, np.full(experts, 0.15), np.full(experts, 1.0), np.full(len(prior), 0.7 if unequal else 0.15)
-    ]
+    leeway = np.r_[4.0, np.ones(1 + 2 * experts), np.full(len(prior), 0.7 if unequal else 0.15)]
     bounds = [(0.05, 30), (-7, -1)] + [(-5, 5)] * (len(start) - 2)
 
     def unpack(theta: Vector) -> Calibration:
@@ -87,8 +85,18 @@ def fit_calibration(
         gains, lapse = theta[0] * softmax(trust) / spreads, float(np.exp(theta[1]))
         return Calibration(gains, np.exp(halves), centres, np.log(prior) + bias, lapse, prior, int(sizes.max()))
 
-    def loss(theta: Vector) -> float:
-        likelihood = unpack(theta).probabilities(scores, sizes)[rows, targets]
-        return -(weights * np.log(likelihood)).sum() + (((theta - start) / leeway) ** 2).sum() / 2
+    def loss(theta: Vector) -> tuple[float, Vector]:
+        model, distance = unpack(theta), (theta - start) / leeway
+        plain = softmax(model.bias + model.logits(scores, sizes), axis=1)
+        believed = (1 - model.lapse) * plain[rows, targets]
+        likelihood = believed + model.lapse * prior[targets]
+        # The chain rule, from each row's logits back to the logarithm of its gain for each expert.
+        by_logit = (plain - np.eye(len(prior))[targets]) * (weights * believed / likelihood)[:, None]
+        by_gain = np.einsum("rh,reh->re", by_logit[:, -scores.shape[2] :], scores - centres) * model.gains(sizes)
+        by_lapse = model.lapse * weights @ ((plain[rows, targets] - prior[targets]) / likelihood)
+        by_half = -(by_gain * model.halves / (sizes[:, None] + model.halves)).sum(axis=0)
+        by_trust = by_gain.sum(axis=0) - softmax(theta[2 : 2 + experts]) * by_gain.sum()
+        gradient = np.r_[by_gain.sum() / theta[0], by_lapse, by_trust, by_half, by_logit.sum(axis=0)]
+        return distance @ distance / 2 - weights @ np.log(likelihood), gradient + distance / leeway
 
-    return unpack(minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}).x)
+    return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}).x)

@@ -80,7 +80,7 @@ def character_shares(model: Any, posts: Sequence[str], targets: Vector) -> list[
                 own[start:end] = (1 - 2 * target) * share / (end - start)
     return found
 
-# %% ../../../nbs/study/report/insight.ipynb #38ab2053
+# %% ../../../nbs/study/report/insight.ipynb #e4b9d1ac
 def _worth_showing(habits: Habits, words: bool) -> Vector:
     """Return the columns of the marks of style and, if `words`, of the words that mean something to a reader."""
     rates = habits.class_rates_[:, len(MARKS) :]
@@ -107,7 +107,7 @@ def strongest_habits(model: Any, state: Matrix, targets: Vector, words: bool = T
     rates, columns, names = habits.rates(model.averages(state)[place]), _worth_showing(habits, words), habits.names
     typical, found = habits.class_rates_, []
     others = (typical.sum(axis=0) - typical) / (len(typical) - 1)
-    for own, credits, target in zip(rates, habits.trees_.contributions(rates), targets, strict=True):
+    for own, credits, target in zip(rates, habits.credits(rates), targets, strict=True):
         head, sign = _head(model, target)
         top = [at for at in columns[np.argsort(-np.abs(credits[head, columns]))[:5]] if credits[head, at]]
         pushes = sign * credits[head] / (np.abs(credits[head, columns]).max() or 1)
