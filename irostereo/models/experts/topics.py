@@ -45,7 +45,7 @@ def term_weights(counts: sparse.csr_array, sizes: Vector, targets: Vector) -> Ve
     gaps = rows.T @ (np.eye(len(members))[targets] / members).astype(np.float32) - mean[:, None]
     return idf * slope * (2 + (gaps**2 * (members / (1 - members / authors))).max(axis=1) / variance)
 
-# %% ../../../nbs/models/experts/topics.ipynb #6c2708f4
+# %% ../../../nbs/models/experts/topics.ipynb #0a59dfd0
 SKETCH = 64
 
 
@@ -56,15 +56,20 @@ def _divisors(sums: Matrix) -> Matrix:
 
 @compiled
 def _add_terms(places: Vector, starts: Vector, owners: Vector, rows: Vector, table: Matrix, sums: Matrix) -> None:
+    found = np.empty(len(places), np.uint32)
+    for at, place in enumerate(places):  # in a loop of their own, these look-ups wait for memory side by side
+        found[at] = rows[place]
     for post in range(len(starts) - 1):
-        own = sums[owners[post]]
-        for place in places[starts[post] : starts[post + 1]]:
-            row = rows[place]
+        own, span = sums[owners[post]], slice(starts[post], starts[post + 1])
+        for column in range(1, table.shape[1]):
+            total = 0
+            for row in found[span]:
+                total += table[row, column]
+            own[SKETCH - 1 + column] += total
+        for place, row in zip(places[span], found[span]):  # noqa: B905 (Numba has no strict=)
             own[place & np.uint32(SKETCH - 1)] += table[row, 0]
-            for column in range(1, table.shape[1]):
-                own[SKETCH - 1 + column] += table[row, column]
 
-# %% ../../../nbs/models/experts/topics.ipynb #0f71840b
+# %% ../../../nbs/models/experts/topics.ipynb #886b7e2d
 class Topics(Part, BaseEstimator):
     """Ridge regression on the unit vector of a feed's words and pairs; `penalty` is in units of the feeds' spread."""
 
@@ -98,7 +103,7 @@ class Topics(Part, BaseEstimator):
             if each is fits[-1]:
                 self.places_, self.intercept_ = places.astype(np.uint32), intercept
                 self.table_, self.units_ = quantised(np.pad(table, ((1, 0), (0, 0))))
-                vars(self).pop("_rows", None)
+                self.__dict__.pop("_rows", None)
             held = np.flatnonzero(~each.training[owners_of(bounds)])
             sketch = sparse.csr_array((table[:, 0], places % SKETCH, np.arange(len(places) + 1)), (len(places), SKETCH))
             values = np.hstack([(by_post[held] @ sketch).toarray(), by_post[held] @ table[:, 1:]])
