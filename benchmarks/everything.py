@@ -27,6 +27,7 @@ DEMO = HERE.parent / "irostereo" / "resources" / "demo" / "posts.csv"
 PAGE = HERE.parent / "docs" / "speed.md"
 SCRIPTS = {
     "profiler": [PAN22, SPANISH, DATA / "authors" / "pan19-en.parquet"],
+    "training": [PAN22],
     "streaming": ["--posts", os.environ.get("POSTS", 10_000_000), "--corpus", PAN22],
     "reading": [],
     "study": [],

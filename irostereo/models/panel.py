@@ -25,7 +25,7 @@ from .judging.familiarity import Familiarity
 from .judging.verdicts import Judge
 from ..runtime.timing import progress
 
-# %% ../../nbs/models/panel.ipynb #f56e90c8
+# %% ../../nbs/models/panel.ipynb #fa5001c0
 _MARKS, _WORDS = slice(1, 1 + len(MARKS)), slice(1 + len(MARKS), 3 + len(MARKS))
 
 
@@ -48,14 +48,14 @@ class States:
         ends = _WORDS.stop + np.cumsum([0, *(expert.width for expert in self.experts_)])
         return [slice(*span) for span in pairwise(ends.tolist())]
 
-    def _batches(self, state: Matrix, posts: Posts, owners: Vector) -> Iterator[tuple[Vector, Any, Vector]]:
+    def _batches(self, state: Matrix, posts: Posts, owners: Vector, size: int) -> Iterator[tuple[Vector, Any, Vector]]:
         owners = checked_owners(state, self._columns()[-1].stop, len(posts), owners)
-        for rows, batch in batches(posts, self.hashtag_words_, 400_000 if self.streams else 8_000_000):
+        for rows, batch in batches(posts, self.hashtag_words_, size if self.streams else 8_000_000):
             yield rows, batch, owners[rows]
 
     def accumulate(self, state: Matrix, posts: Posts, owners: Vector) -> None:
         """Add each of `posts` to the row of `state` that `owners` names. Blank posts are ignored."""
-        for _, batch, rows in self._batches(state, posts, owners):
+        for _, batch, rows in self._batches(state, posts, owners, 3_000_000):
             add_rows(state, rows, np.ones((len(rows), 1), np.int32))
             add_rows(state[:, _MARKS], rows, batch.marks)
             add_rows(state[:, _WORDS], rows, self.familiarity_.words.counts(batch))
@@ -84,7 +84,8 @@ class States:
         return state
 
     def _spans(self, posts: int) -> list[slice]:
-        step = 4096 if self.streams else 50_000
+        even = -(-posts // (2 * effective_n_jobs(self.n_jobs)))
+        step = min(max(even, 1024), 16_384) if self.streams else 50_000
         return [slice(start, start + step) for start in range(0, posts, step)]
 
     def _map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
@@ -92,7 +93,7 @@ class States:
             results = (pool.map if self.streams and len(items) > 1 else map)(function, items)
             yield from progress(results, "Scoring", len(items), "batch")
 
-# %% ../../nbs/models/panel.ipynb #6d06f8fe
+# %% ../../nbs/models/panel.ipynb #9e0c459e
 class Panel(States):
     """A fitted profiler: experts, and the judge of their scores."""
 
@@ -147,7 +148,7 @@ class Panel(States):
     def contributions_to(self, state: Matrix, posts: Posts, owners: Vector) -> Matrix:
         """Return the (posts, classes) log-odds that any of the posts in `state` added to their owners'."""
         found, calibration = np.zeros((len(posts), len(self.classes_))), self.judge_.calibration
-        for rows, batch, batch_owners in self._batches(state, posts, owners):
+        for rows, batch, batch_owners in self._batches(state, posts, owners, 400_000):
             present, own = np.unique(batch_owners, return_inverse=True)
             sizes, averages = state[present, 0].astype(np.int64), self.averages(state[present])
             leanings = [e.leanings(seen, sizes, batch, own) for e, seen in zip(self.experts_, averages, strict=True)]

@@ -15,21 +15,29 @@ from ...data.corpus import Matrix, Vector
 from ...runtime.compiling import compiled
 from ...runtime.parts import Part, expect
 
-# %% ../../../nbs/models/experts/trees.ipynb #5c2a8b26
+# %% ../../../nbs/models/experts/trees.ipynb #dacfe23f
 @compiled
 def _descend(rows: Matrix, count: int, nodes: tuple[Vector, ...], scores: Matrix, credits: Matrix) -> None:
     """Add each tree's leaf to `scores`, and each step on the way there to `credits` unless that is empty."""
     features, thresholds, children, values = nodes
-    for tree in range(count):
-        head = tree % scores.shape[1]
-        for row in range(len(rows)):
-            node = np.uint32(tree)
-            while children[node]:
-                parent, feature = node, np.uint32(features[node])
-                node = np.uint32(children[node] + (rows[row, feature] > thresholds[node]))
-                if len(credits):
-                    credits[row, head, feature] += values[node] - values[parent]
-            scores[row, head] += values[node]
+    at = np.empty(16, np.uint32)
+    for first in range(0, len(rows), len(at)):
+        block = rows[first : first + len(at)]
+        for tree in range(count):
+            head, moving = tree % scores.shape[1], True
+            at[:] = tree
+            while moving:
+                moving = False
+                for row in range(len(block)):
+                    node = at[row]
+                    child, feature = np.uint32(children[node]), np.uint32(features[node])
+                    step = child + np.uint32(block[row, feature] > thresholds[node]) - node
+                    at[row] = node + np.uint32(child != 0) * step
+                    moving |= child != 0
+                    if len(credits):
+                        credits[first + row, head, feature] += values[at[row]] - values[node]
+            for row in range(len(block)):
+                scores[first + row, head] += values[at[row]]
 
 
 @dataclass(frozen=True)
