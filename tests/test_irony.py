@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 import irostereo
 from irostereo import InputError
 from irostereo.condensation import Pool
+from irostereo.encoders.terms import terms_of
 from irostereo.models.abilities import abilities
 from irostereo.models.files.packaged import model_path
 from irostereo.models.irony.detector import WordDetector
@@ -25,7 +26,6 @@ from irostereo.models.irony.profiler import IronyProfiler
 from irostereo.models.irony.ridge import Bag, ridge
 from irostereo.models.irony.sets import irony_posts, tidy
 from irostereo.models.irony.share import compose, measure_rates
-from irostereo.encoders.terms import terms_of
 from irostereo.models.irony.transformer import TransformerDetector
 from irostereo.models.irony.validation import check_accounts, check_posts
 

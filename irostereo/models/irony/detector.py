@@ -21,9 +21,9 @@ from ...condensation.pooling import by_author, owners_of
 from ...data.corpus import Matrix, Vector
 from ...encoders.base import Encoder
 from ...encoders.characters import Packed
+from ...encoders.terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
 from ...encoders.words import spell
 from .ridge import Bag, bag_means, ridge
-from ...encoders.terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
 from ...runtime.errors import InputError
 from ...runtime.parts import expect
 

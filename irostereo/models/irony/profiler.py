@@ -20,11 +20,11 @@ from sklearn.utils.validation import check_is_fitted
 from ...condensation.pooling import add_rows, check_feeds, checked_owners, owners_of
 from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...data.identity.provenance import HeldOut
+from ...encoders.terms import PART, Terms, parts_of, terms_of
 from ..abilities import Posts
 from .detector import WordDetector, as_ironic, labelled_posts, word_shares
 from .language import Language, fit_language, is_foreign
 from .share import ErrorRates, compose, interval, measure_rates
-from ...encoders.terms import PART, Terms, parts_of, terms_of
 from ...runtime.errors import InputError
 from ...runtime.parts import Part
 
