@@ -39,7 +39,7 @@ def experiments() -> dict[str, Path]:
         raise InputError(f"This installation lacks the experiments {', '.join(missing)}. Install irostereo again.")
     return {name: found[name] for name in [*PAPERS, *found] if name in found}
 
-# %% ../../nbs/app/reproduce.ipynb #47fa040d
+# %% ../../nbs/app/reproduce.ipynb #8d2c0615
 def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the notebook parameters that `settings` give to each experiment."""
     from papermill import inspect_notebook
@@ -67,11 +67,8 @@ def _share_out(names: Sequence[str], preset: str, settings: Mapping[str, Any]) -
     return shares
 
 
-_ON_THEIR_OWN_CORPORA = (
-    "irony",
-    "prevalence",
-    "suite",
-)  # when all experiments run, these are left out if they lack a corpus
+# When all experiments run, these are left out if they lack a corpus.
+_ON_THEIR_OWN_CORPORA = ("irony", "prevalence", "suite")
 
 
 def _lacking(shares: Mapping[str, Any], preset: str, data_dir: PathLike | None) -> dict[str, list[str]]:

@@ -69,7 +69,7 @@ def _add_terms(places: Vector, starts: Vector, owners: Vector, rows: Vector, tab
         for place, row in zip(places[span], found[span]):  # noqa: B905 (Numba has no strict=)
             own[place & np.uint32(SKETCH - 1)] += table[row, 0]
 
-# %% ../../../nbs/models/experts/topics.ipynb #886b7e2d
+# %% ../../../nbs/models/experts/topics.ipynb #f0aa4c33
 class Topics(Part, BaseEstimator):
     """Ridge regression on the unit vector of a feed's words and pairs; `penalty` is in units of the feeds' spread."""
 
@@ -106,7 +106,8 @@ class Topics(Part, BaseEstimator):
                 self.__dict__.pop("_rows", None)
             held = np.flatnonzero(~each.training[owners_of(bounds)])
             sketch = sparse.csr_array((table[:, 0], places % SKETCH, np.arange(len(places) + 1)), (len(places), SKETCH))
-            values = np.hstack([(by_post[held] @ sketch).toarray(), by_post[held] @ table[:, 1:]])
+            posts = by_post[held]
+            values = np.hstack([(posts @ sketch).toarray(), posts @ table[:, 1:]])
             sums = sample.members[each.scored][:, held] @ values
             return sums[:, SKETCH:] / _divisors(sums) + intercept
 
