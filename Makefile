@@ -2,7 +2,7 @@ PYTHON ?= python3
 LIGHT := .venv-demo/bin
 FULL := .venv/bin
 
-.PHONY: demo test lab export model irony-model site
+.PHONY: demo test lab export model irony-model english-words site
 
 demo: $(LIGHT)/.installed
 	$(LIGHT)/irostereo demo
@@ -29,6 +29,9 @@ model: $(LIGHT)/.installed
 
 irony-model: $(FULL)/.installed
 	$(FULL)/python -c 'from irostereo.models.irony.recipe import rebuild; rebuild("irostereo/resources/irony.irostereo")'
+
+english-words: $(FULL)/.installed
+	$(FULL)/python -c 'from irostereo.encoders.english_words import TABLE, distil; distil(TABLE)'
 
 # Without Quarto, nbdev would start an installer under sudo. nbdev_docs would overwrite the README.
 # The site holds only the notebooks, so a link to a Markdown page becomes that page's name.

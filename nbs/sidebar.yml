@@ -56,6 +56,8 @@ website:
           - encoders/ngrams.ipynb
           - encoders/words.ipynb
           - encoders/terms.ipynb
+          - encoders/repetition.ipynb
+          - encoders/english_words.ipynb
           - encoders/word_vectors.ipynb
           - encoders/sentence.ipynb
           - encoders/cache.ipynb
@@ -102,6 +104,7 @@ website:
               - models/experts/ridge.ipynb
               - models/experts/wording.ipynb
               - models/experts/topics.ipynb
+              - models/experts/associations.ipynb
               - models/experts/trees.ipynb
               - models/experts/habits.ipynb
               - models/experts/meaning.ipynb

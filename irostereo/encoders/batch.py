@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Batch', 'as_batch', 'batches']
 
-# %% ../../nbs/encoders/batch.ipynb #af48acc9
+# %% ../../nbs/encoders/batch.ipynb #43e4c56d
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,17 +17,19 @@ from ..data.corpus import Matrix, Vector
 from ..data.text import as_series, coded
 from .characters import Packed, pack
 from .marks import count_marks
+from .terms import Terms, terms_in
 from .words import Words, split_words
 
-# %% ../../nbs/encoders/batch.ipynb #431429f1
+# %% ../../nbs/encoders/batch.ipynb #cd4b05fe
 @dataclass(frozen=True)
 class Batch:
-    """Posts as written, and as [characters](characters.ipynb), [marks](marks.ipynb) and [words](words.ipynb)."""
+    """Posts as written, and as characters, marks of style, words and terms."""
 
     written: pl.Series
     characters: Packed
     marks: Matrix
     words: Words
+    terms: Terms
 
     def __len__(self) -> int:
         return len(self.written)
@@ -35,8 +37,8 @@ class Batch:
 
 def as_batch(written: pl.Series, texts: pl.Series) -> Batch:
     """Return the batch of posts that were `written` so, and that `coded` has turned into `texts`."""
-    characters = pack(texts)
-    return Batch(written, characters, count_marks(characters), split_words(characters))
+    words = split_words(characters := pack(texts))
+    return Batch(written, characters, count_marks(characters), words, terms_in(characters, words))
 
 # %% ../../nbs/encoders/batch.ipynb #4d419a86
 def batches(

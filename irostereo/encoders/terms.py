@@ -55,7 +55,7 @@ def run_sums(table: Vector, places: Vector, starts: Vector) -> Vector:
         sums[run] = total
     return sums
 
-# %% ../../nbs/encoders/terms.ipynb #9e2caac8
+# %% ../../nbs/encoders/terms.ipynb #e165c53f
 @dataclass(frozen=True)
 class Terms:
     """The places of the words and pairs of some posts, post after post."""
@@ -81,13 +81,21 @@ class Terms:
         wanted = np.array([kind in signs for kind in KINDS])
         return wanted.take(character_tables()[0].take(self.text.codes.take(self.ends), mode="clip"))
 
+    def _counts(self, places: Vector, starts: Vector) -> sparse.csr_array:
+        return sparse.csr_array((np.ones(len(places), np.float32), places, starts), shape=(len(self.text), PLACES))
+
+    def word_counts(self) -> sparse.csr_array:
+        """Return how often each post uses each word's place, `(posts, PLACES)`."""
+        (counts := self._counts(self.words, self.starts).copy()).sum_duplicates()
+        return counts
+
     def counts(self) -> sparse.csr_array:
-        """Return how often each post uses each place, `(posts, PLACES)`."""
-        words, pairs = (
-            sparse.csr_array((np.ones(len(places), np.float32), places, starts), shape=(len(self.text), PLACES))
-            for places, starts in ((self.words, self.starts), (self.pairs, self.pair_starts))
-        )
-        return words + pairs
+        """Return the same for words and pairs."""
+        return self._counts(self.words, self.starts) + self._counts(self.pairs, self.pair_starts)
+
+    def authors_or_texts(self, authors: Vector | None) -> Vector:
+        """Return each post's author. Where authors are unknown, each distinct post counts as one."""
+        return np.array(self.text.text.split(EDGE)[1:-1], dtype=object) if authors is None else authors
 
 
 def terms_in(text: Packed, split: Words) -> Terms:
@@ -120,11 +128,9 @@ def parts_of(posts: Sequence[str] | pl.Series) -> Iterator[pl.Series]:
     for start in range(0, max(len(texts), 1), PART):
         yield texts[start : start + PART]
 
-# %% ../../nbs/encoders/terms.ipynb #50c827c8
-def shared_places(terms: Terms, counts: sparse.csr_array, authors: Vector | None) -> Vector:
-    """Return the places that three authors or more use, given `terms.counts()`."""
-    if authors is None:
-        authors = np.array(terms.text.text.split(EDGE)[1:-1], dtype=object)
+# %% ../../nbs/encoders/terms.ipynb #6ffe3f45
+def shared_places(counts: sparse.csr_array, authors: Vector) -> Vector:
+    """Return the columns of `counts`, which has a row a post, that three authors or more use."""
     numbers = np.unique(authors, return_inverse=True)[1]
     wrote = sparse.csr_array((np.ones(len(numbers), np.float32), (numbers, np.arange(len(numbers)))))
-    return np.flatnonzero(np.bincount((wrote @ counts).indices, minlength=PLACES) >= 3)
+    return np.flatnonzero(np.bincount((wrote @ counts).indices) >= 3)

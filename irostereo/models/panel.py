@@ -93,7 +93,7 @@ class States:
             results = (pool.map if self.streams and len(items) > 1 else map)(function, items)
             yield from progress(results, "Scoring", len(items), "batch")
 
-# %% ../../nbs/models/panel.ipynb #9e0c459e
+# %% ../../nbs/models/panel.ipynb #603f4b22
 class Panel(States):
     """A fitted profiler: experts, and the judge of their scores."""
 
@@ -102,9 +102,9 @@ class Panel(States):
 
     def averages(self, state: Matrix) -> list[Averages]:
         """Return what each expert sees of each state."""
-        posts = np.maximum(state[:, :1], 1)
+        sizes, posts = state[:, 0].astype(np.int64), np.maximum(state[:, :1], 1)
         marks = (state[:, _MARKS] / posts).astype(np.float32)
-        return [Averages(state[:, columns] / posts, marks) for columns in self._columns()]
+        return [Averages(state[:, columns] / posts, marks, sizes) for columns in self._columns()]
 
     def _scores(self, averages: list[Averages]) -> Matrix:
         return np.stack([expert.scores(seen) for expert, seen in zip(self.experts_, averages, strict=True)], axis=1)
@@ -113,9 +113,10 @@ class Panel(States):
         """Return the class probabilities and the status of each state, as `judge` does for feeds."""
 
         def part(block: Matrix) -> tuple[Matrix, Vector]:
-            sizes, averages = block[:, 0].astype(np.int64), self.averages(block)
+            averages = self.averages(block)
+            _, marks, sizes = averages[0]
             words = block[:, _WORDS] / np.maximum(sizes, 1)[:, None]
-            unfamiliar = self.familiarity_.unfamiliar(averages[0].marks, words, sizes)
+            unfamiliar = self.familiarity_.unfamiliar(marks, words, sizes)
             return self.judge_.verdicts(self._scores(averages), sizes, unfamiliar, error_rate)
 
         probabilities, status = zip(*self._map(part, np.array_split(state, 1 + len(state) // 512)), strict=True)
@@ -150,8 +151,8 @@ class Panel(States):
         found, calibration = np.zeros((len(posts), len(self.classes_))), self.judge_.calibration
         for rows, batch, batch_owners in self._batches(state, posts, owners, 400_000):
             present, own = np.unique(batch_owners, return_inverse=True)
-            sizes, averages = state[present, 0].astype(np.int64), self.averages(state[present])
-            leanings = [e.leanings(seen, sizes, batch, own) for e, seen in zip(self.experts_, averages, strict=True)]
+            sizes = (averages := self.averages(state[present]))[0].sizes
+            leanings = [e.leanings(seen, batch, own) for e, seen in zip(self.experts_, averages, strict=True)]
             pushes = calibration.logits(np.stack(leanings, axis=1), sizes[own]) / sizes[own, None]
             totals = calibration.logits(self._scores(averages), sizes)
             found[rows] = calibration.log_odds.contributions(totals, sizes, pushes, own)

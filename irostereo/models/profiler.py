@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPERTS', 'MAX_CLASSES', 'cross_fit', 'Profiler']
 
-# %% ../../nbs/models/profiler.ipynb #c4121312
+# %% ../../nbs/models/profiler.ipynb #3cac1754
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral, Real
@@ -21,6 +21,7 @@ from ..condensation.subfeeds import Sample, draw_sample, long_posts
 from ..data.corpus import Feeds, Matrix
 from ..data.text import HASHTAG, URL, USER, as_series
 from .base import FeedClassifier
+from .experts.associations import Associations
 from .experts.expert import Expert, Fit
 from .experts.habits import Habits
 from .experts.topics import Topics
@@ -50,8 +51,8 @@ def cross_fit(experts: Sequence[Expert], sample: Sample, threads: int = 1) -> Ma
             fit(place)
     return scores
 
-# %% ../../nbs/models/profiler.ipynb #77e86834
-EXPERTS = ("wording", "habits", "topics", "meaning", "attention")
+# %% ../../nbs/models/profiler.ipynb #6a5d4398
+EXPERTS = ("wording", "habits", "topics", "associations", "meaning", "attention")
 MAX_CLASSES = 100
 _NUMBERS = {"penalty": (1e-9, 1e9), "subfeed": (1, np.inf), "twin_share": (0, 1)}
 _WHOLE_NUMBERS = {"rounds": (1, 100_000), "min_words": (0, 1000), "steps": (1, 10**7), "n_jobs": (-1000, 1000)}
@@ -82,6 +83,8 @@ def _expert(given: Any, settings: dict[str, Any]) -> Expert:
             return Habits(settings["rounds"], settings["words"])
         case "topics":
             return Topics()
+        case "associations":
+            return Associations()
         case "meaning" | "attention":
             require("papers", "torch", "sentence_transformers")
             from irostereo.encoders.sentence import SentenceEncoder
@@ -96,7 +99,7 @@ def _expert(given: Any, settings: dict[str, Any]) -> Expert:
         f"There is no expert {given!r}. Choose from {', '.join(EXPERTS)}, or give a PostExpert of your own."
     )
 
-# %% ../../nbs/models/profiler.ipynb #b65e077a
+# %% ../../nbs/models/profiler.ipynb #e54fbb86
 class Profiler(Panel, FeedClassifier):
     """Classify authors by the calibrated sum of several experts' scores.
 
@@ -116,7 +119,7 @@ class Profiler(Panel, FeedClassifier):
         Learn only from posts with so many words, for a corpus in which short posts were dropped from one class alone.
         Scoring reads every post.
     experts : list
-        Any of "wording", "habits", "topics", "meaning" and "attention", and expert objects.
+        Any of "wording", "habits", "topics", "associations", "meaning" and "attention", and expert objects.
     class_weight : {None, "balanced"}
         With "balanced", probabilities assume that all classes are equally common.
     n_jobs : int
@@ -144,7 +147,7 @@ class Profiler(Panel, FeedClassifier):
         words: int | None = None,
         twin_share: float = 0.08,
         min_words: int = 0,
-        experts: Sequence[Any] = ("wording", "habits", "topics"),
+        experts: Sequence[Any] = ("wording", "habits", "topics", "associations"),
         class_weight: str | None = None,
         n_jobs: int = -1,
         random_state: int | None = 0,

@@ -125,7 +125,7 @@ class Attention(Part, BaseEstimator):
     def scores(self, feeds: Averages) -> Matrix:
         return _ratio(feeds.own)
 
-    def leanings(self, feeds: Averages, sizes: Vector, posts: Batch, owners: Vector) -> Matrix:
+    def leanings(self, feeds: Averages, posts: Batch, owners: Vector) -> Matrix:
         return self._attended(posts)[:, :-1] / feeds.own[owners, -1:]
 
     def check_stored(self) -> None:

@@ -19,7 +19,7 @@ from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...encoders.batch import Batch
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/models/experts/expert.ipynb #9c79ba46
+# %% ../../../nbs/models/experts/expert.ipynb #adb47221
 class Fit(NamedTuple):
     """One fit on part of a `Sample`."""
 
@@ -32,6 +32,7 @@ class Averages(NamedTuple):
 
     own: Matrix  # (feeds, width) its own sums, divided by the number of posts
     marks: Matrix  # (feeds, marks) the rates of the marks of style, which the profiler counts for all
+    sizes: Vector  # (feeds,) the numbers of posts
 
 
 class Expert(Protocol):
@@ -52,7 +53,7 @@ class Expert(Protocol):
     def scores(self, feeds: Averages) -> Matrix:
         """Return the (feeds, heads) scores."""
 
-    def leanings(self, feeds: Averages, sizes: Vector, posts: Batch, owners: Vector) -> Matrix:
+    def leanings(self, feeds: Averages, posts: Batch, owners: Vector) -> Matrix:
         """Return (posts, heads) scores whose mean over all the posts of a feed is that feed's score."""
 
 # %% ../../../nbs/models/experts/expert.ipynb #2f95a9d4
@@ -127,7 +128,7 @@ class PostExpert(BaseEstimator):
     def scores(self, feeds: Averages) -> Matrix:
         return feeds.own / FIXED_POINT - self.centre_
 
-    def leanings(self, feeds: Averages, sizes: Vector, posts: Batch, owners: Vector) -> Matrix:
+    def leanings(self, feeds: Averages, posts: Batch, owners: Vector) -> Matrix:
         return self._checked_scores(posts.written.to_list(), self.width) - self.centre_
 
     centre_: Vector

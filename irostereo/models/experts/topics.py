@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SKETCH', 'term_weights', 'Topics']
 
-# %% ../../../nbs/models/experts/topics.ipynb #0c8f1bb5
+# %% ../../../nbs/models/experts/topics.ipynb #1561b886
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import cached_property
@@ -18,7 +18,7 @@ from ...condensation.pooling import owners_of, weighted_sums
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
 from ...encoders.batch import Batch
-from ...encoders.terms import PLACES, WORD_PLACES, terms_in
+from ...encoders.terms import PLACES, WORD_PLACES, shared_places
 from .expert import Averages, Fit, quantised
 from .ridge import Regression, signs
 from ...runtime.compiling import compiled
@@ -69,7 +69,7 @@ def _add_terms(places: Vector, starts: Vector, owners: Vector, rows: Vector, tab
         for place, row in zip(places[span], found[span]):  # noqa: B905 (Numba has no strict=)
             own[place & np.uint32(SKETCH - 1)] += table[row, 0]
 
-# %% ../../../nbs/models/experts/topics.ipynb #f0aa4c33
+# %% ../../../nbs/models/experts/topics.ipynb #047154e0
 class Topics(Part, BaseEstimator):
     """Ridge regression on the unit vector of a feed's words and pairs; `penalty` is in units of the feeds' spread."""
 
@@ -85,10 +85,9 @@ class Topics(Part, BaseEstimator):
 
     def fit_each(self, sample: Sample, fits: Sequence[Fit], pool: Executor) -> list[Matrix]:
         bounds, targets = sample.bounds[: len(sample.targets) + 1], signs(sample.targets)
-        by_post = terms_in(sample.posts.characters, sample.posts.words).counts()[: bounds[-1]]
-        counts = weighted_sums(by_post, bounds, np.ones(bounds[-1]))
-        places = np.flatnonzero(np.bincount(counts.indices) >= 3)
-        by_post, counts = by_post[:, places], counts[:, places].sorted_indices()
+        by_post = sample.posts.terms.counts()[: bounds[-1]]
+        by_post = by_post[:, places := shared_places(by_post, owners_of(bounds))]
+        counts = weighted_sums(by_post, bounds, np.ones(bounds[-1])).sorted_indices()
         flips = np.where(places & SKETCH, -1, 1)
 
         def fit(each: Fit) -> Matrix:
@@ -120,7 +119,7 @@ class Topics(Part, BaseEstimator):
         return rows
 
     def accumulate(self, sums: Matrix, posts: Batch, owners: Vector) -> None:
-        terms = terms_in(posts.characters, posts.words)
+        terms = posts.terms
         _add_terms(terms.words, terms.starts, owners, self._rows, self.table_, sums)
         _add_terms(terms.pairs, terms.pair_starts, owners, self._rows, self.table_, sums)
 
@@ -131,7 +130,7 @@ class Topics(Part, BaseEstimator):
         means = self._in_units(feeds.own)
         return means[:, SKETCH:] / _divisors(means) + self.intercept_
 
-    def leanings(self, feeds: Averages, sizes: Vector, posts: Batch, owners: Vector) -> Matrix:
+    def leanings(self, feeds: Averages, posts: Batch, owners: Vector) -> Matrix:
         self.accumulate(by_post := np.zeros((len(posts), self.width), np.int64), posts, np.arange(len(posts)))
         return by_post[:, SKETCH:] * self.units_[1:] / _divisors(self._in_units(feeds.own))[owners] + self.intercept_
 

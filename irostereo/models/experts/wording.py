@@ -134,7 +134,7 @@ class Wording(Part, BaseEstimator):
     def scores(self, feeds: Averages) -> Matrix:
         return feeds.own / FIXED_POINT - self._shift(feeds.marks)
 
-    def leanings(self, feeds: Averages, sizes: Vector, posts: Batch, owners: Vector) -> Matrix:
+    def leanings(self, feeds: Averages, posts: Batch, owners: Vector) -> Matrix:
         return self.post_scores(posts.characters) - self._shift(feeds.marks)[owners]
 
     def check_stored(self) -> None:

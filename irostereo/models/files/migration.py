@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fields', 'FORMAT_1', 'Format1Reader', 'recorded_method']
 
-# %% ../../../nbs/models/files/migration.ipynb #15d473c2
+# %% ../../../nbs/models/files/migration.ipynb #9b1a45e2
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...encoders.marks import MARKS
+from ...encoders.repetition import REPETITIONS
 from . import foreign
 from .tags import part_class
 from .tree import Reader, restored
@@ -33,7 +34,7 @@ def _fields(fields: Fields, _state: Fields) -> Fields:
     """Keep a dataclass as its fields, for the object that holds it to use."""
     return fields
 
-# %% ../../../nbs/models/files/migration.ipynb #f1fb99bc
+# %% ../../../nbs/models/files/migration.ipynb #5f52bc68
 def _judge(old: Fields, chosen: list[bool]) -> Any:
     """An expert that was not `chosen` stays, with no say."""
     weights = np.ones(classes := len(old["calibration"]["prior"]))
@@ -53,6 +54,9 @@ def _profiler(parameters: Fields, old: Fields) -> Any:
     if not old:
         return restored("profiler", parameters)
     habits = old["habits_"]
+    unmeasured = (0, len(REPETITIONS))
+    habits["reliance"] = np.pad(habits["reliance"], unmeasured)
+    habits["class_rates"] = np.pad(habits["class_rates"], ((0, 0), unmeasured))
     habits["coefficients"] = np.zeros((len(habits["reliance"]) + 1, habits["trees"].heads))  # it had trees alone
     experts = [
         restored(

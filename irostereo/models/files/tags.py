@@ -11,7 +11,7 @@ from typing import Any
 
 from ...runtime.errors import require
 
-# %% ../../../nbs/models/files/tags.ipynb #45646ff2
+# %% ../../../nbs/models/files/tags.ipynb #0106aca5
 _LIGHT = {
     "pipeline": "sklearn.pipeline:Pipeline",
     "union": "sklearn.pipeline:FeatureUnion",
@@ -30,6 +30,7 @@ _LIGHT = {
     "profiler": ".models.profiler:Profiler",
     "wording": ".models.experts.wording:Wording",
     "topics": ".models.experts.topics:Topics",
+    "associations": ".models.experts.associations:Associations",
     "habits": ".models.experts.habits:Habits",
     "trees": ".models.experts.trees:Trees",
     "judge": ".models.judging.verdicts:Judge",

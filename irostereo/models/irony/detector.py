@@ -111,7 +111,7 @@ def _spellings(terms: Terms, places: Vector) -> list[str]:
 def _balanced(ironic: Vector) -> Vector:
     return np.where(ironic > 0.5, 0.5 / np.mean(ironic > 0.5), 0.5 / np.mean(ironic <= 0.5))
 
-# %% ../../../nbs/models/irony/detector.ipynb #a2c6093b
+# %% ../../../nbs/models/irony/detector.ipynb #31916e03
 class WordDetector(Detector):
     """A linear detector of irony in single posts. It is also an encoder, whose one column is the probability.
 
@@ -163,7 +163,7 @@ class WordDetector(Detector):
         self._check_parameters()
         terms = terms_of(posts)
         counts = terms.counts()
-        places = shared_places(terms, counts, authors)
+        places = shared_places(counts, terms.authors_or_texts(authors))
         counts, words = counts[:, places], places[places < WORD_PLACES]
         features = sparse.hstack([counts * _scales(terms.lengths)[:, None], np.ones((len(posts), 1))], format="csr")
         meanings = vectors(_spellings(terms, words)) if vectors else np.empty((len(words), 0))

@@ -16,7 +16,7 @@ from ...encoders.terms import WORD_PLACES, Terms, run_sums, shared_places, terms
 from ...encoders.words import spell
 from ...runtime.parts import Part, expect
 
-# %% ../../../nbs/models/irony/language.ipynb #4f8c7b8c
+# %% ../../../nbs/models/irony/language.ipynb #2d907342
 _BORROWED, _UNKNOWN_ELSEWHERE = 0.1, 0.7
 _STEPS = 16  # evidence is stored in sixteenths, so that its sums are exact
 _LIMIT = -4.0  # odds of about 50 to 1 for another language
@@ -60,7 +60,7 @@ def fit_language(posts: Sequence[str], authors: Vector | None = None) -> Languag
     terms = terms_of(posts)
     is_word = terms.is_kind(_LETTERS + _UNSPACED)
     places, firsts, uses = np.unique(terms.words[is_word], return_index=True, return_counts=True)
-    known = np.isin(places, shared_places(terms, terms.counts(), authors))
+    known = np.isin(places, shared_places(terms.counts(), terms.authors_or_texts(authors)))
     rates, examples = uses[known] / uses.sum(), np.flatnonzero(is_word)[firsts[known]]
     letters = np.array([len(word) for word in spell(terms.text, terms.ends[examples])])
     letters[terms.is_kind(_UNSPACED)[examples]] = 4  # one such character is as rare as a whole word

@@ -80,17 +80,18 @@ def character_shares(model: Any, posts: Sequence[str], targets: Vector) -> list[
                 own[start:end] = (1 - 2 * target) * share / (end - start)
     return found
 
-# %% ../../../nbs/study/report/insight.ipynb #e4b9d1ac
+# %% ../../../nbs/study/report/insight.ipynb #f6b15340
 def _worth_showing(habits: Habits, words: bool) -> Vector:
-    """Return the columns of the marks of style and, if `words`, of the words that mean something to a reader."""
-    rates = habits.class_rates_[:, len(MARKS) :]
-    whole = np.array([not re.fullmatch(rf"[\d{UNSPACED}]|\d+", word) for word in habits.vocabulary_.words], bool)
-    shown = whole & (rates.max(axis=0) > 1.5 * rates.min(axis=0)) & words
-    return np.r_[np.arange(len(MARKS)), len(MARKS) + np.flatnonzero(shown)]
+    """Return the columns of all habits but the words and, if `words`, of those that mean something to a reader."""
+    spelt, shown = habits.vocabulary_.words, np.ones(len(habits.names), bool)
+    rates = habits.class_rates_[:, columns := len(MARKS) + np.arange(len(spelt))]
+    whole = np.array([not re.fullmatch(rf"[\d{UNSPACED}]|\d+", word) for word in spelt], bool)
+    shown[columns] = whole & (rates.max(axis=0) > 1.5 * rates.min(axis=0)) & words
+    return np.flatnonzero(shown)
 
 
 class Habit(NamedTuple):
-    """One habit of one author. Rates are per post."""
+    """One habit of one author. The rates of marks and words are per post."""
 
     name: str
     push: float  # for the class, as a share of the author's strongest habit
