@@ -44,6 +44,7 @@ website:
               - data/formats/sheets.ipynb
               - data/formats/workbooks.ipynb
               - data/formats/dumps.ipynb
+              - data/formats/flat_json.ipynb
               - data/formats/x_archive.ipynb
               - data/formats/pan.ipynb
       - section: Encoders
@@ -80,6 +81,7 @@ website:
           - condensation/pooling.ipynb
           - condensation/kernel.ipynb
           - condensation/subfeeds.ipynb
+          - condensation/threads.ipynb
       - section: Models
         contents:
           - models/base.ipynb

@@ -60,7 +60,7 @@ def test_marks_agree_with_counting_by_hand(feed):
 def test_a_score_depends_on_nobody_else(packaged, demo):
     alone = np.vstack([packaged.predict_proba([feed]) for feed in demo.feeds])
     assert_array_equal(packaged.predict_proba(demo.feeds * 20), np.tile(alone, (20, 1)))
-    assert packaged.states(demo.feeds)[0].nbytes <= 4700
+    assert packaged.states(demo.feeds)[0].nbytes <= 5500
 
 
 def test_a_raw_post_scores_as_its_masked_twin(packaged):

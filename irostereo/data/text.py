@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-# %% ../../nbs/data/text.ipynb #b9b41b6a
+# %% ../../nbs/data/text.ipynb #abba2b9b
 def as_series(posts: Sequence[str | None] | pl.Series) -> pl.Series:
     """Return posts as a Polars column of text."""
     if isinstance(posts, pl.Series):
@@ -24,17 +24,18 @@ def as_series(posts: Sequence[str | None] | pl.Series) -> pl.Series:
         return pl.Series([post and post.encode(errors="replace").decode() for post in posts], dtype=pl.String)
 
 
-def _where(posts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    rows = np.flatnonzero(posts.str.contains(pattern).fill_null(False).to_numpy())
+def _where(posts: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    rows = np.flatnonzero(chosen.fill_null(False).to_numpy())
     return posts.clone().scatter(rows, change(posts.gather(rows))) if len(rows) else posts
 
 
 def rewritten(posts: pl.Series, pattern: str, repair: Callable[[str], str]) -> pl.Series:
     """Return `posts` with `repair` applied to those that have the regular expression `pattern`."""
-    return _where(posts, pattern, lambda some: as_series([*map(repair, some.to_list())]))
+    return _where(posts, posts.str.contains(pattern), lambda some: as_series([*map(repair, some.to_list())]))
 
-# %% ../../nbs/data/text.ipynb #23c74a90
-_ENCODED = "&[#A-Za-z0-9]+;|[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+# %% ../../nbs/data/text.ipynb #e3e83301
+_ENTITY, _ACCENT = "&[#A-Za-z0-9]+;", "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+_FIRST_BYTES = b"\xcc", b"\xcd", b"\xe1", b"\xe3"
 _COMMON = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
 
 
@@ -43,14 +44,21 @@ def unescape(text: str) -> str:
     return html.unescape(re.sub(r"&#[0-9]{100,};?", "\ufffd", text) if "&#" in text else text)
 
 
+def _encoded(posts: pl.Series) -> pl.Series:
+    suspect = pl.any_horizontal(pl.first().cast(pl.Binary).bin.contains(byte) for byte in _FIRST_BYTES)
+    accented = pl.when(suspect).then(pl.first()).otherwise(pl.lit("")).str.contains(_ACCENT)
+    return posts.to_frame().select(pl.first().str.contains(_ENTITY) | accented).to_series()
+
+
 def _decoded(posts: pl.Series) -> pl.Series:
     rare = posts.str.replace_many(list(_COMMON), [" "]).str.contains("&[#A-Za-z]").arg_true()
     decoded = posts.str.replace_many(list(_COMMON), list(_COMMON.values()))
     if len(rare):
         decoded = decoded.scatter(rare, as_series([*map(unescape, posts.gather(rare).to_list())]))
-    return _where(decoded, r"[^\x00-\u02ff\u2010-\u206f\U0001f000-\U0001ffff]", lambda some: some.str.normalize("NFC"))
+    unusual = decoded.str.contains(r"[^\x00-\u02ff\u2010-\u206f\U0001f000-\U0001ffff]")
+    return _where(decoded, unusual, lambda some: some.str.normalize("NFC"))
 
-# %% ../../nbs/data/text.ipynb #89756170
+# %% ../../nbs/data/text.ipynb #b374283d
 USER, URL, HASHTAG = "#USER#", "#URL#", "#HASHTAG#"
 _LINK = r"(?:[hH][tT][tT][pP][sS]?://|(?-u:\b)www\.)[^\s]+"
 _ENDINGS = "social|com|org|net|edu|gov|io|dev|app|info|xyz|fm|tv|gy|co|uk|eu|ca|au|nz|de|fr|es|nl|ch|se|br|jp"
@@ -67,11 +75,9 @@ def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.S
 
     With `hashtag_words`, the word of a raw hashtag stays behind its code.
     """
-    texts = _where(as_series(posts), _ENCODED, _decoded).str.replace_all("[\x01-\x04\r]", "")
-    text = pl.first()
-    if texts.str.contains("|".join(_CODES)).any():
-        for mask, code in _CODES.items():
-            text = text.str.replace_all(mask, code, literal=True)
+    written = as_series(posts)
+    texts = _where(written, _encoded(written), _decoded).str.replace_all("[\x01-\x04\r]", "")
+    text = pl.first().str.replace_many(list(_CODES), list(_CODES.values()))
     text = text.str.replace_all(_LINK, _CODES[URL]).str.replace_all(_MENTION, _CODES[USER])
     if texts.str.contains("u/", literal=True).any():
         text = text.str.replace_all(_REDDITOR, "${1}" + _CODES[USER])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EDGE', 'KINDS', 'Packed', 'pack', 'character_tables']
 
-# %% ../../nbs/encoders/characters.ipynb #4de50626
+# %% ../../nbs/encoders/characters.ipynb #dc7d68f6
 import unicodedata
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,9 +14,8 @@ import numpy as np
 import polars as pl
 
 from ..data.corpus import Vector
-from ..runtime.compiling import compiled
 
-# %% ../../nbs/encoders/characters.ipynb #7389bc7e
+# %% ../../nbs/encoders/characters.ipynb #439905ed
 EDGE = "\x04"
 
 
@@ -36,28 +35,11 @@ class Packed:
         return len(self.edges) - 1
 
 
-@compiled
-def _decode(utf8: Vector, codes: Vector) -> None:
-    at = np.uint64(0)
-    for i in range(len(codes)):
-        code = np.uint32(utf8[at])
-        at += np.uint64(1)
-        if code >= 0x80:
-            more = 1 + (code >= 0xE0) + (code >= 0xF0)
-            code = np.uint32(code & (0x3F >> more))
-            for _ in range(more):
-                code = np.uint32(code << 6 | utf8[at] & 0x3F)
-                at += np.uint64(1)
-        codes[i] = code
-
-
 def pack(texts: pl.Series) -> Packed:
     """Join posts that `irostereo.data.text.coded` has normalised."""
     end, edges = pl.Series([""]), np.zeros(len(texts) + 1, np.int64)
     np.cumsum(texts.str.len_chars().to_numpy() + 1, out=edges[1:])
-    utf8 = pl.concat([end, texts, end]).str.join(EDGE).cast(pl.Binary).item()
-    _decode(np.frombuffer(utf8, np.uint8), codes := np.empty(edges[-1] + 1, np.uint32))
-    return Packed(codes, edges)
+    return Packed(np.array([pl.concat([end, texts, end]).str.join(EDGE).item()]).view(np.uint32), edges)
 
 # %% ../../nbs/encoders/characters.ipynb #67f3c958
 KINDS = "^_n@/#Aa0Ge.,!?\"'q*"

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['States', 'Panel']
 
-# %% ../../nbs/models/panel.ipynb #0b5c1285
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+# %% ../../nbs/models/panel.ipynb #3045e14d
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +14,8 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
-from ..condensation.pooling import add_rows, check_feeds, checked_owners, owners_of
+from ..condensation.pooling import add_rows, checked_owners, owners_of
+from ..condensation.threads import on_threads, runs_of, sum_feeds
 from ..data.corpus import Feeds, Matrix, Vector, flatten
 from ..encoders.batch import batches
 from ..encoders.marks import MARKS
@@ -23,9 +23,8 @@ from .abilities import Posts
 from .experts.expert import Averages, Expert
 from .judging.familiarity import Familiarity
 from .judging.verdicts import Judge
-from ..runtime.timing import progress
 
-# %% ../../nbs/models/panel.ipynb #fa5001c0
+# %% ../../nbs/models/panel.ipynb #8b62c98c
 _MARKS, _WORDS = slice(1, 1 + len(MARKS)), slice(1 + len(MARKS), 3 + len(MARKS))
 
 
@@ -72,28 +71,12 @@ class States:
 
     def states(self, X: Feeds) -> Matrix:
         """Return the state of each feed, computed on `n_jobs` threads."""
-        posts, bounds = flatten(check_feeds(X))
-        owners, state = owners_of(bounds), self._empty(len(bounds) - 1)
+        return sum_feeds(self.accumulate, self._empty, X, self._threads())
 
-        def part(span: slice) -> tuple[int, Matrix]:
-            rows = owners[span]
-            return rows[0], self.summarise(posts[span], rows - rows[0], rows[-1] - rows[0] + 1)
+    def _threads(self) -> int:
+        return effective_n_jobs(self.n_jobs) if self.streams else 1
 
-        for first, rows in self._map(part, self._spans(len(posts))):
-            state[first : first + len(rows)] += rows
-        return state
-
-    def _spans(self, posts: int) -> list[slice]:
-        even = -(-posts // (2 * effective_n_jobs(self.n_jobs)))
-        step = min(max(even, 1024), 16_384) if self.streams else 50_000
-        return [slice(start, start + step) for start in range(0, posts, step)]
-
-    def _map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
-            results = (pool.map if self.streams and len(items) > 1 else map)(function, items)
-            yield from progress(results, "Scoring", len(items), "batch")
-
-# %% ../../nbs/models/panel.ipynb #603f4b22
+# %% ../../nbs/models/panel.ipynb #dbf8c5ad
 class Panel(States):
     """A fitted profiler: experts, and the judge of their scores."""
 
@@ -119,7 +102,8 @@ class Panel(States):
             unfamiliar = self.familiarity_.unfamiliar(marks, words, sizes)
             return self.judge_.verdicts(self._scores(averages), sizes, unfamiliar, error_rate)
 
-        probabilities, status = zip(*self._map(part, np.array_split(state, 1 + len(state) // 512)), strict=True)
+        blocks = np.array_split(state, 1 + len(state) // 512)
+        probabilities, status = zip(*on_threads(part, blocks, self._threads()), strict=True)
         return np.concatenate(probabilities), np.concatenate(status)
 
     def judge(self, X: Feeds, error_rate: float | None = None) -> tuple[Matrix, Vector]:
@@ -161,8 +145,8 @@ class Panel(States):
     def contributions(self, X: Feeds) -> Matrix:
         """Return each post's contribution to its author's log-odds of each class, feed after feed."""
         state, (posts, bounds) = self.states(X), flatten(X)
-        owners = owners_of(bounds)
-        parts = self._map(lambda span: self.contributions_to(state, posts[span], owners[span]), self._spans(len(posts)))
+        owners, runs = owners_of(bounds), runs_of(len(posts), threads := self._threads())
+        parts = on_threads(lambda run: self.contributions_to(state, posts[run], owners[run]), runs, threads)
         return np.concatenate([np.zeros((0, len(self.classes_))), *parts])
 
     def check_stored(self) -> None:

@@ -92,23 +92,31 @@ class Totals:
 
         return states
 
-# %% ../../nbs/study/totals.ipynb #3bb5ab12
+# %% ../../nbs/study/totals.ipynb #a6182c49
 def add_up(model: RunningSums, batches: Iterable[NumberedPosts], threads: int = 1) -> States:
     """Add up `batches` under `model`, and return the function that gives any feeds' states."""
     totals = Totals(model)
+
+    def add(posts: pl.Series, rows: Vector, share: Vector) -> None:
+        model.accumulate(totals.state, posts[share], rows[share])
+
     running: list[Future[None]] = []
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+
+        def finish() -> None:
+            for job, work in reversed(running):
+                work() if job.cancel() else job.result()
+
         for batch in batches:
-            for job in running:  # the array may move when it grows
-                job.result()
+            finish()  # first, since the array may move when it grows
             posts, rows = totals.admit(*batch)
             if threads == 1 or len(posts) < 2000:
                 model.accumulate(totals.state, posts, rows)
+                running = []
                 continue
-            shares = (np.flatnonzero(rows % threads == share) for share in range(threads))
-            running = [pool.submit(model.accumulate, totals.state, posts[each], rows[each]) for each in shares]
-        for job in running:
-            job.result()
+            works = [partial(add, posts, rows, np.flatnonzero(rows % (2 * threads) == at)) for at in range(2 * threads)]
+            running = [(pool.submit(work), work) for work in works]
+        finish()
     return totals.close()
 
 # %% ../../nbs/study/totals.ipynb #964e2ebb

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHUNK', 'BLANK_LIMIT', 'WORTH_POLARS', 'csv_frames']
 
-# %% ../../../nbs/data/formats/delimited.ipynb #0a6238da
+# %% ../../../nbs/data/formats/delimited.ipynb #d5a7923b
 import codecs
 import csv
 import io
@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from ..batches import POST_LIMIT, LineCheck, NotPosts, Tally
@@ -23,8 +24,12 @@ from .sheets import TOP, Piece, header, in_pieces, sheet_frames
 from .sources import LINE_LIMIT, MEGABYTE, Source
 from ...runtime.errors import InputError
 
-# %% ../../../nbs/data/formats/delimited.ipynb #b88ea7e8
+# %% ../../../nbs/data/formats/delimited.ipynb #7a8fd7db
 CHUNK = 4 * MEGABYTE
+
+
+def _count(content: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))  # quicker than `bytes.count`
 
 
 class _Lines:
@@ -68,7 +73,7 @@ class _Lines:
         self.number += (queued := again.count(b"\n"))  # for the sake of a message about what follows
         content = again + self._more(CHUNK)
         self.number -= queued
-        end, marks = len(content), content.count(b'"')
+        end, marks = len(content), _count(content, '"')
         while marks % 2 and (start := content.rfind(b"\n", 0, end - 1) + 1) > max(0, len(content) - 20_000):
             end, marks = start, marks - content.count(b'"', start, end)
         if marks % 2 == 0:
@@ -149,7 +154,7 @@ class _Rows:
             else:
                 self.check.reject(number, f"{len(cells)} fields under a header of {self.width}")
 
-# %% ../../../nbs/data/formats/delimited.ipynb #d46360c0
+# %% ../../../nbs/data/formats/delimited.ipynb #2950b166
 WORTH_POLARS = 200_000  # bytes
 
 
@@ -175,7 +180,7 @@ def _pieces(lines: _Lines, rows: _Rows) -> Iterator[Piece]:
         if rows.separator == "\t" and not rows.quotes and b'""' in chunk:
             rows.quotes = bool(re.search(_DOUBLED, chunk))
         if (frame := _at_once(chunk, rows)) is not None:
-            lines.number += chunk.count(b"\n") + (chunk.count(b"\r") - chunk.count(b"\r\n") if b"\r" in chunk else 0)
+            lines.number += _count(chunk, "\n") + (chunk.count(b"\r") - chunk.count(b"\r\n") if b"\r" in chunk else 0)
             rows.check.sound += len(frame)
             yield frame
             continue

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VALUE_LIMIT', 'Chunk', 'Record', 'parse', 'parse_document', 'record_frames', 'json_frames']
 
-# %% ../../../nbs/data/formats/dumps.ipynb #2270717f
+# %% ../../../nbs/data/formats/dumps.ipynb #bdeb9347
 import codecs
 import io
 import json
@@ -23,6 +23,7 @@ from ..columns import USUAL
 from ..fields.cells import Block, Keys, field_of, fields_of, plain
 from ..fields.layout import SAMPLE, Layout
 from ..fields.platforms import PAGES
+from .flat_json import flat_block
 from .sources import LINE_LIMIT, MEGABYTE, Source
 from ...runtime.errors import InputError
 
@@ -58,7 +59,7 @@ def parse_document(content: bytes, name: str) -> list[Any]:
         raise InputError(f"{name}: broken or truncated JSON ({error}). Export it again.") from None
     return value if isinstance(value, list) else [value]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #ff56527a
+# %% ../../../nbs/data/formats/dumps.ipynb #337ab09e
 def _is_document(head: bytes) -> bool:
     if re.match(rb"\s*\[\s*[]{[]", head):
         return True
@@ -67,7 +68,7 @@ def _is_document(head: bytes) -> bool:
     return first.startswith(b"{") and not one_of_many and b"\n{" not in b"\n" + rest
 
 
-Chunk = tuple[Sequence[int], list[Any]]  # some values, after their numbers in the file
+Chunk = tuple[Sequence[int], list[Any] | Block]  # some values, or their fields, after their numbers in the file
 
 
 def _only(fields: dict[str, Any]) -> Any:
@@ -103,7 +104,12 @@ def _parsed(lines: list[bytes], first: int, check: LineCheck, layout: Layout) ->
 def _lines(head: bytes, stream: IO[bytes], check: LineCheck, layout: Layout) -> Iterator[Chunk]:
     number, pending, size = 1, head, MEGABYTE
     while pending:
-        block = stream.read(size)
+        block, end = stream.read(size), pending.rfind(b"\n") + 1
+        if layout.keys and end <= LINE_LIMIT and (flat := flat_block(pending[:end], layout.wanted)):
+            count = len(next(iter(flat.values())))
+            yield range(number, number + count), flat
+            number, pending, size = number + count, pending[end:] + block, 4 * MEGABYTE
+            continue
         lines = pending.splitlines(keepends=True) if b"\r" in pending else io.BytesIO(pending).readlines()  # quicker
         pending = lines.pop() + block if block else b""  # the last line may go on in the next block
         if len(pending) > LINE_LIMIT + len(block) or max(map(len, lines), default=0) > LINE_LIMIT:
@@ -179,7 +185,7 @@ def _posts_in(record: Record, texts: set[str], depth: int = 50) -> list[Record]:
         return posts or [record | {"text": None}]
     return [record]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #7c38df48
+# %% ../../../nbs/data/formats/dumps.ipynb #87ab29a4
 def _flaws(records: list[Record], block: Block, layout: Layout) -> dict[int, str]:
     """Return what is wrong with the rows of a plain table, by their positions."""
     flaws = {}
@@ -198,6 +204,10 @@ def record_frames(chunks: Iterable[Chunk], layout: Layout, check: LineCheck) -> 
     """Yield JSON values as the rows of a table. The first of them decide how the rest are read."""
     texts, settled = _OWN_TEXT | {plain(layout.columns.text or "text")}, False
     for numbers, records in chunks:
+        if isinstance(records, dict):
+            check.sound += len(numbers)
+            yield layout.frame(records, len(numbers))
+            continue
         broken = {}
         count, keys = len(records), set()
         if set(map(type, records)) - {dict} or PAGES & (keys := set().union(*records)):

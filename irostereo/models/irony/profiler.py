@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Verdict', 'IronyProfiler']
 
-# %% ../../../nbs/models/irony/profiler.ipynb #b142fbca
+# %% ../../../nbs/models/irony/profiler.ipynb #692d8ed4
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,10 +16,11 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ...condensation.pooling import add_rows, check_feeds, checked_owners, owners_of
+from ...condensation.pooling import add_rows, checked_owners, owners_of
+from ...condensation.threads import sum_feeds
 from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...data.identity.provenance import HeldOut
-from ...encoders.terms import PART, Terms, parts_of, terms_of
+from ...encoders.terms import Terms, parts_of, terms_of
 from ..abilities import Posts
 from .detector import WordDetector, as_ironic, labelled_posts, word_shares
 from .language import Language, fit_language, is_foreign
@@ -97,9 +97,13 @@ def _checked(posts: Any, labels: Any, sources: Any) -> tuple[list[str], Vector, 
         raise InputError("Measuring a detector's errors needs ten ironic and ten sincere posts at least.")
     return posts, ironic, sources
 
-# %% ../../../nbs/models/irony/profiler.ipynb #de91c179
+# %% ../../../nbs/models/irony/profiler.ipynb #484f1e72
 _POSTS, _SCORES, _WORDS, _EVIDENCE = range(4)
 _FIXED_POINT = 2.0**30
+
+
+def _empty(authors: int) -> Matrix:
+    return np.zeros((authors, 4), np.int64)
 
 
 def _mean_scores(state: Matrix) -> Vector:
@@ -133,21 +137,13 @@ class _Sums:
 
     def summarise(self, posts: Posts, owners: Vector, authors: int) -> Matrix:
         """Return the states of so many `authors`, given the row of each post's owner. Column 0 counts the posts."""
-        state = np.zeros((authors, 4), np.int64)
-        self.accumulate(state, posts, owners)
+        self.accumulate(state := _empty(authors), posts, owners)
         return state
 
     def states(self, X: Feeds) -> Matrix:
         """Return the state of each feed, computed on `n_jobs` threads."""
-        posts, bounds = flatten(check_feeds(X))
-        owners, state = owners_of(bounds), np.zeros((len(bounds) - 1, 4), np.int64)
         threads = effective_n_jobs(self.n_jobs) if type(self.detector_) is WordDetector else 1
-        size = min(PART, max(2048, len(posts) // threads + 1))
-        parts = [slice(start, start + size) for start in range(0, len(posts), size)]
-        with ThreadPoolExecutor(threads) as pool:
-            for rows, states in zip(parts, pool.map(lambda rows: self._post_states(posts[rows]), parts), strict=True):
-                add_rows(state, owners[rows], states)
-        return state
+        return sum_feeds(self.accumulate, _empty, X, threads)
 
 # %% ../../../nbs/models/irony/profiler.ipynb #d2a8814c
 class _Readings(_Sums):
