@@ -51,17 +51,19 @@ website:
         contents:
           - encoders/api.ipynb
           - encoders/base.ipynb
-          - encoders/batch.ipynb
-          - encoders/characters.ipynb
-          - encoders/marks.ipynb
-          - encoders/ngrams.ipynb
-          - encoders/words.ipynb
-          - encoders/terms.ipynb
-          - encoders/repetition.ipynb
           - encoders/english_words.ipynb
           - encoders/word_vectors.ipynb
           - encoders/sentence.ipynb
           - encoders/cache.ipynb
+          - section: Surface features
+            contents:
+              - encoders/surface/characters.ipynb
+              - encoders/surface/marks.ipynb
+              - encoders/surface/ngrams.ipynb
+              - encoders/surface/words.ipynb
+              - encoders/surface/terms.ipynb
+              - encoders/surface/batch.ipynb
+              - encoders/surface/repetition.ipynb
           - section: Lexicons
             contents:
               - encoders/lexicons/lexicon.ipynb

@@ -8,6 +8,9 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from irostereo import Profiler
+from irostereo.encoders.english_words import english_words
+from irostereo.encoders.surface.batch import batches
+from irostereo.encoders.surface.terms import terms_of
 from irostereo.models.experts import ridge
 from irostereo.models.judging.calibration import fit_calibration
 
@@ -56,3 +59,76 @@ def test_pairs_of_words_are_found_among_many_classes():
     labels = np.arange(72) % 12
     model = Profiler(rounds=10).fit(word_order(labels, 0), labels)
     assert model.score(word_order(labels, 1), labels) > 0.9
+
+
+def templated(labels, seed):
+    """Both classes draw from the same words at the same rates. A bot opens all its posts with one of them."""
+    rng, words = np.random.default_rng(seed), [f"x{a}{b}{c}" for a in "bcdfghjk" for b in "aeiou" for c in "lmnprstv"]
+    openings = (rng.choice(words, 30 if label == "person" else 1).repeat(30)[::-1] for label in labels)
+    return [[" ".join([first, *rng.choice(words, 8)]) for first in rng.permutation(own)[:30]] for own in openings]
+
+
+def test_a_template_that_training_never_met_gives_a_bot_away():
+    labels = np.resize(["bot", "person"], 60)
+    training, new = templated(labels, 0), templated(labels, 1)
+    assert Profiler(experts=["wording", "topics"]).fit(training, labels).score(new, labels) < 0.75
+    assert Profiler(rounds=40).fit(training, labels).score(new, labels) > 0.95
+
+
+FOODS = [
+    "soup",
+    "bread",
+    "cheese",
+    "pasta",
+    "salad",
+    "rice",
+    "pizza",
+    "sandwich",
+    "noodles",
+    "pie",
+    "cake",
+    "butter",
+    "sausage",
+    "bacon",
+]
+SPORTS = [
+    "tennis",
+    "rugby",
+    "soccer",
+    "golf",
+    "hockey",
+    "cricket",
+    "baseball",
+    "referee",
+    "basketball",
+    "volleyball",
+    "league",
+    "striker",
+]
+
+
+def test_a_word_that_nobody_wrote_in_training_counts_like_its_neighbours():
+    def feeds(span):
+        posts = [f"more {word} today" for word in FOODS[span] + SPORTS[span]]
+        return [[post] for post in posts], ["food"] * len(FOODS[span]) + ["sport"] * len(SPORTS[span])
+
+    assert Profiler(rounds=10).fit(*feeds(slice(8))).score(*feeds(slice(8, None))) == 1
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_associations_table_gives_the_scores_of_the_vectors(classes):
+    rng, labels = np.random.default_rng(0), np.arange(30) % classes
+    feeds = [[" ".join(rng.choice(FOODS + SPORTS, 4, replace=False))] for _ in labels]
+    (expert,) = Profiler(experts=["associations"]).fit(feeds, labels).experts_
+
+    places, vectors = english_words()
+    rows = np.array([np.searchsorted(places, terms_of(feed).words) for feed in feeds])
+    uses = np.bincount(rows.ravel(), minlength=len(places))
+    uses[uses < 3] = 0
+    weights = (0.001 / (0.001 + (uses + 1) / (uses.sum() + len(uses) / 4)))[rows]
+    posts = np.einsum("pw,pwd->pd", weights, vectors[rows]) / np.linalg.norm(weights, axis=1, keepdims=True)
+    expected = Ridge(posts.var(axis=0).sum()).fit(posts, ridge.signs(labels)).predict(posts)
+
+    ((_, batch),) = batches([post for (post,) in feeds], hashtag_words=True)
+    assert_allclose(expert.post_scores(batch), expected.reshape(30, -1), atol=0.005)
+    assert len(set(expert.table_[1:, 0][uses == 0])) == 1  # a word of one or two authors leaves no trace

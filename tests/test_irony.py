@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 import irostereo
 from irostereo import InputError
 from irostereo.condensation import Pool
-from irostereo.encoders.terms import terms_of
+from irostereo.encoders.surface.terms import terms_of
 from irostereo.models.abilities import abilities
 from irostereo.models.files.packaged import model_path
 from irostereo.models.irony.detector import WordDetector

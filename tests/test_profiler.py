@@ -14,8 +14,8 @@ from sklearn.model_selection import GridSearchCV
 import irostereo
 from irostereo import InputError, Profiler
 from irostereo.data.text import coded, normalise
-from irostereo.encoders.characters import pack
-from irostereo.encoders.marks import MARKS, count_marks
+from irostereo.encoders.surface.characters import pack
+from irostereo.encoders.surface.marks import MARKS, count_marks
 from irostereo.evaluation.metrics import calibration_error
 
 posts = st.text(st.characters() | st.sampled_from("@#& .!\n\x01\x04aA"), max_size=60)

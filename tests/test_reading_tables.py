@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import json
 import logging
 import pickle
 import tempfile
@@ -21,7 +22,8 @@ from hypothesis import strategies as st
 
 from irostereo import Corpus, InputError, read
 from irostereo.data import batches
-from irostereo.data.formats import delimited
+from irostereo.data.formats import delimited, dumps
+from irostereo.data.formats.flat_json import flat_block
 from irostereo.data.labels import label_text
 from irostereo.data.reading import Reading, as_corpus
 from irostereo.data.streaming import companions
@@ -198,6 +200,32 @@ def test_polars_and_the_csv_module_agree(rows, separator, damage, chunk):
             except InputError as error:
                 outcomes.append(str(error))
     assert outcomes[0] == outcomes[1]
+
+
+SCALARS = st.one_of(st.none(), st.text('a"\\/\n\0é🙃\ud83d{ ', max_size=3), st.integers(-(2**64), 2**64))
+RECORDS = st.fixed_dictionaries({"author": st.sampled_from(["a", "b", "", None]), "text": SCALARS, "id": SCALARS})
+DAMAGE = ["", "\n", "[1]\n", '{"author": "a"}\n', '{"author": "a", "text": {}, "id": 1.0}\n', '{"author": "z", "te']
+
+
+@given(st.lists(RECORDS, max_size=6), st.booleans(), st.sampled_from(DAMAGE), st.sampled_from(["\n", "\r\n"]))
+def test_polars_and_msgspec_agree_on_json_lines(records, escaped, damage, ending):
+    sound = [{"author": "c", "text": f'"é🙃\\ {at}', "id": at + 10**18} for at in range(12)]
+    lines = [json.dumps(record, ensure_ascii=escaped) + ending for record in [*sound, *records]]
+    outcomes, taken = [], []
+
+    def at_once(*given):
+        taken.append(flat_block(*given))
+        return taken[-1]
+
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        (path := Path(folder, "a.jsonl")).write_bytes(("".join(lines) + damage).encode(errors="backslashreplace"))
+        patch.setattr(dumps, "MEGABYTE", 100)
+        for reader in at_once, lambda *_: None:
+            patch.setattr(dumps, "flat_block", reader)
+            reading = Reading(path)
+            outcomes.append((pl.concat(reading.batches()).rows(), reading.tally))
+    assert outcomes[0] == outcomes[1]
+    assert any(taken)
 
 
 # The user's other columns

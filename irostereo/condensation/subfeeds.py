@@ -17,8 +17,8 @@ from .pooling import owners_of
 from ..data.corpus import Feed, Feeds, Matrix, Vector, flatten
 from ..data.identity.copies import copy_groups
 from ..data.text import as_series, coded, normalise
-from ..encoders.batch import Batch, as_batch
-from ..encoders.words import Vocabulary, shared_words
+from ..encoders.surface.batch import Batch, as_batch
+from ..encoders.surface.words import Vocabulary, shared_words
 
 # %% ../../nbs/condensation/subfeeds.ipynb #645f77c6
 MAX_POSTS = 1_000

@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = ['LONGEST_RUN', 'runs_of', 'on_threads', 'sum_feeds']
 
-# %% ../../nbs/condensation/threads.ipynb #91d3dba9
+# %% ../../nbs/condensation/threads.ipynb #8e6eee64
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-
-import numpy as np
 
 from .pooling import add_rows, check_feeds, owners_of
 from ..data.corpus import Feeds, Matrix, Vector, flatten

@@ -16,18 +16,18 @@ if TYPE_CHECKING:
     from irostereo.encoders import cache as cache
     from irostereo.encoders.base import Encoder as Encoder
     from irostereo.encoders.lexicons.counts import LexiconCounts as LexiconCounts
-    from irostereo.encoders.marks import StyleCounts as StyleCounts
     from irostereo.encoders.neural.fine_tuning import PostModel as PostModel
     from irostereo.encoders.neural.tasks import TaskEncoder as TaskEncoder
-    from irostereo.encoders.ngrams import NGrams as NGrams
     from irostereo.encoders.sentence import SentenceEncoder as SentenceEncoder
+    from irostereo.encoders.surface.marks import StyleCounts as StyleCounts
+    from irostereo.encoders.surface.ngrams import NGrams as NGrams
     from irostereo.encoders.word_vectors import WordVectors as WordVectors
 
-# %% ../../nbs/encoders/api.ipynb #a55f194f
+# %% ../../nbs/encoders/api.ipynb #fac8a463
 _LIGHT = {
     "Encoder": "base",
-    "StyleCounts": "marks",
-    "NGrams": "ngrams",
+    "StyleCounts": "surface.marks",
+    "NGrams": "surface.ngrams",
     "LexiconCounts": "lexicons.counts",
     "WordVectors": "word_vectors",
 }

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from ..data.corpus import Matrix, Vector
-from .terms import terms_of
+from .surface.terms import terms_of
 from ..runtime.files import RESOURCES, PathLike
 
 # %% ../../nbs/encoders/english_words.ipynb #19b46250

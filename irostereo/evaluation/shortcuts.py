@@ -4,27 +4,25 @@
 
 # %% auto #0
 __all__ = ['FIVE_COUNTS', 'SHORT_POSTS', 'mark_rates', 'counting_model', 'first_posts', 'without_masks', 'without_short_posts',
-           'with_short_posts', 'changed', 'topic_groups', 'sharing_groups', 'grouped_splits']
+           'with_short_posts', 'changed', 'topic_groups', 'sharing_groups']
 
 # %% ../../nbs/evaluation/shortcuts.ipynb #d3837709
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ..condensation.subfeeds import long_posts
 from ..data.corpus import Corpus, Feed, Feeds, Matrix, Vector
 from ..data.text import coded, normalise
-from ..encoders.characters import pack
-from ..encoders.marks import MARKS, count_marks
-from .protocols import Split, View
+from ..encoders.surface.characters import pack
+from ..encoders.surface.marks import MARKS, count_marks
+from .protocols import View
 
 # %% ../../nbs/evaluation/shortcuts.ipynb #d2c728e4
 FIVE_COUNTS = ["mentions", "links", "hashtags", "characters", "posts that open with a mention"]
@@ -71,7 +69,7 @@ def changed(corpus: Corpus, view: View) -> Corpus:
     """Apply `view` to every feed, so that training meets the change too."""
     return Corpus(corpus.ids, [list(view(feed)) for feed in corpus.feeds], corpus.labels)
 
-# %% ../../nbs/evaluation/shortcuts.ipynb #9606703d
+# %% ../../nbs/evaluation/shortcuts.ipynb #92844a4d
 def topic_groups(feeds: Feeds, topics: int, seed: int = 0) -> Vector:
     """Cluster authors by the content words of their feeds."""
     tfidf = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=3, max_df=0.5)
@@ -85,10 +83,3 @@ def sharing_groups(feeds: Feeds) -> Vector:
         feeds
     )
     return sparse.csgraph.connected_components(uses @ uses.T, directed=False)[1]
-
-
-def grouped_splits(labels: Any, groups: Vector, seed: int = 0) -> list[Split]:
-    """Return five folds that keep each group whole and the classes as even as that allows."""
-    return list(
-        StratifiedGroupKFold(min(5, len(set(groups))), shuffle=True, random_state=seed).split(labels, labels, groups)
-    )

@@ -17,8 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 from ..condensation.pooling import add_rows, checked_owners, owners_of
 from ..condensation.threads import on_threads, runs_of, sum_feeds
 from ..data.corpus import Feeds, Matrix, Vector, flatten
-from ..encoders.batch import batches
-from ..encoders.marks import MARKS
+from ..encoders.surface.batch import batches
+from ..encoders.surface.marks import MARKS
 from .abilities import Posts
 from .experts.expert import Averages, Expert
 from .judging.familiarity import Familiarity

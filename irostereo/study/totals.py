@@ -92,31 +92,38 @@ class Totals:
 
         return states
 
-# %% ../../nbs/study/totals.ipynb #a6182c49
+# %% ../../nbs/study/totals.ipynb #6c946521
+_Jobs = dict[Future[None], Callable[[], None]]
+
+
+def _finish(jobs: _Jobs) -> None:
+    """Do the work that no other thread has begun, and wait for the rest."""
+    while jobs:
+        job, work = jobs.popitem()
+        if job.cancel():
+            work()
+        else:
+            job.result()
+
+
 def add_up(model: RunningSums, batches: Iterable[NumberedPosts], threads: int = 1) -> States:
     """Add up `batches` under `model`, and return the function that gives any feeds' states."""
-    totals = Totals(model)
+    totals, shares = Totals(model), max(threads, 4)
 
-    def add(posts: pl.Series, rows: Vector, share: Vector) -> None:
-        model.accumulate(totals.state, posts[share], rows[share])
+    def add(posts: pl.Series, rows: Vector, share: int) -> None:
+        own = np.flatnonzero(rows % shares == share)
+        model.accumulate(totals.state, posts[own], rows[own])
 
-    running: list[Future[None]] = []
+    jobs: _Jobs = {}
     with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
-
-        def finish() -> None:
-            for job, work in reversed(running):
-                work() if job.cancel() else job.result()
-
         for batch in batches:
-            finish()  # first, since the array may move when it grows
+            _finish(jobs)  # first, since the array may move when it grows
             posts, rows = totals.admit(*batch)
             if threads == 1 or len(posts) < 2000:
                 model.accumulate(totals.state, posts, rows)
-                running = []
-                continue
-            works = [partial(add, posts, rows, np.flatnonzero(rows % (2 * threads) == at)) for at in range(2 * threads)]
-            running = [(pool.submit(work), work) for work in works]
-        finish()
+            else:
+                jobs = {pool.submit(work): work for work in (partial(add, posts, rows, at) for at in range(shares))}
+        _finish(jobs)
     return totals.close()
 
 # %% ../../nbs/study/totals.ipynb #964e2ebb

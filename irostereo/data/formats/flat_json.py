@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['MOST_FIELDS', 'flat_block']
 
-# %% ../../../nbs/data/formats/flat_json.ipynb #dc19746f
+# %% ../../../nbs/data/formats/flat_json.ipynb #4d8adff1
 import re
-from collections.abc import Container
 from contextlib import suppress
 
 import msgspec
 import polars as pl
 
-from ..fields.cells import Block
+from ..fields.cells import Block, Wanted
 
-# %% ../../../nbs/data/formats/flat_json.ipynb #27e88de4
+# %% ../../../nbs/data/formats/flat_json.ipynb #51854214
 _ESCAPE = (
     r'\\(?:["\\/bfnrt]|u(?i:[0-9a-ce-f][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2}))'
 )
@@ -26,7 +25,7 @@ _READABLE = {str: (_TEXT, pl.String), int: (_WHOLE, pl.Int64)}
 MOST_FIELDS = 30
 
 
-def flat_block(lines: bytes, wanted: Container[str]) -> Block | None:
+def flat_block(lines: bytes, wanted: Wanted) -> Block | None:
     """Return the `wanted` fields of whole `lines` that all have the form of the first, and otherwise None."""
     with suppress(ValueError, RecursionError, pl.exceptions.PolarsError):
         first = msgspec.json.decode(lines[: lines.index(b"\n")], type=dict[str, str | int | float | bool | None])

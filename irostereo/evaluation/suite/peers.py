@@ -26,7 +26,7 @@ from ...data.text import normalise
 from ...models.base import FeedClassifier
 from ...runtime.errors import require
 
-# %% ../../../nbs/evaluation/suite/peers.ipynb #0d797334
+# %% ../../../nbs/evaluation/suite/peers.ipynb #fbea5fd0
 _GRAMS = {"word": (1, 2), "char": (2, 5)}
 
 
@@ -44,20 +44,17 @@ class TfidfSVM(FeedClassifier):
     """A linear SVM on the word and character TF-IDF vectors of the joined feed."""
 
     def fit(self, X: Feeds, y: Any) -> Self:
-        self.columns_ = {kind: np.flatnonzero(np.bincount(_rows(X, kind).indices) >= 2) for kind in _GRAMS}
-        self.tfidf_ = {kind: TfidfTransformer(sublinear_tf=True).fit(self._known(X, kind)) for kind in _GRAMS}
-        self.svm_ = LinearSVC(random_state=0).fit(self._vectors(X), y)
+        counts = {kind: _rows(X, kind) for kind in _GRAMS}
+        self.columns_ = {kind: np.flatnonzero(np.bincount(rows.indices) >= 2) for kind, rows in counts.items()}
+        self.tfidf_ = {kind: TfidfTransformer(sublinear_tf=True) for kind in _GRAMS}
+        parts = [self.tfidf_[kind].fit_transform(rows[:, self.columns_[kind]]) for kind, rows in counts.items()]
+        self.svm_ = LinearSVC(random_state=0).fit(sparse.hstack(parts, format="csr"), y)
         self.classes_ = self.svm_.classes_
         return self
 
-    def _known(self, feeds: Feeds, kind: str) -> Any:
-        return _rows(feeds, kind)[:, self.columns_[kind]]
-
-    def _vectors(self, feeds: Feeds) -> Any:
-        return sparse.hstack([self.tfidf_[kind].transform(self._known(feeds, kind)) for kind in _GRAMS], format="csr")
-
     def predict(self, X: Feeds) -> Vector:
-        return self.svm_.predict(self._vectors(X))
+        parts = [self.tfidf_[kind].transform(_rows(X, kind)[:, self.columns_[kind]]) for kind in _GRAMS]
+        return self.svm_.predict(sparse.hstack(parts, format="csr"))
 
 # %% ../../../nbs/evaluation/suite/peers.ipynb #79bb3ac1
 def _lines(posts: list[str]) -> list[str]:

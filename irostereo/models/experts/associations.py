@@ -11,15 +11,15 @@ from concurrent.futures import Executor
 from functools import cached_property
 
 import numpy as np
-from ...encoders.english_words import english_words
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from ...condensation.pooling import add_rows, author_means, owners_of
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
-from ...encoders.batch import Batch
-from ...encoders.terms import WORD_PLACES, run_sums, shared_places
+from ...encoders.english_words import english_words
+from ...encoders.surface.batch import Batch
+from ...encoders.surface.terms import WORD_PLACES, run_sums, shared_places
 from .expert import FIXED_POINT, Averages, Fit, fixed, quantised
 from .ridge import fit_means, signs, within_authors
 from ...runtime.parts import Part, expect

@@ -20,9 +20,9 @@ from ...condensation.pooling import add_rows
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector, flatten
 from ...data.text import normalise
-from ...encoders.batch import Batch
-from ...encoders.marks import MARKS
 from ...encoders.neural.training import load_weights, seeded, train, weights_of
+from ...encoders.surface.batch import Batch
+from ...encoders.surface.marks import MARKS
 from .expert import Averages, Fit
 from ...runtime.parts import Part, expect
 

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, clone
 from ...condensation.pooling import add_rows, author_means
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Feeds, Matrix, Vector, flatten
-from ...encoders.batch import Batch
+from ...encoders.surface.batch import Batch
 from ...runtime.errors import InputError
 
 # %% ../../../nbs/models/experts/expert.ipynb #adb47221

@@ -15,9 +15,9 @@ from sklearn.base import BaseEstimator
 
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
-from ...encoders.batch import Batch
-from ...encoders.marks import MARKS
-from ...encoders.repetition import REPETITIONS, SUMS, repetition, traces
+from ...encoders.surface.batch import Batch
+from ...encoders.surface.marks import MARKS
+from ...encoders.surface.repetition import REPETITIONS, SUMS, repetition, traces
 from .expert import Averages, Fit
 from .ridge import signs
 from .trees import from_booster, grow

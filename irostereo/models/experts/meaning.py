@@ -17,7 +17,7 @@ from ...condensation.pooling import add_rows, author_means
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector, flatten
 from ...data.text import normalise
-from ...encoders.batch import Batch
+from ...encoders.surface.batch import Batch
 from .expert import Averages, Fit
 from .ridge import fit_means, signs, within_authors
 from ...runtime.parts import Part, expect

@@ -17,8 +17,8 @@ from sklearn.base import BaseEstimator
 from ...condensation.pooling import owners_of, weighted_sums
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
-from ...encoders.batch import Batch
-from ...encoders.terms import PLACES, WORD_PLACES, shared_places
+from ...encoders.surface.batch import Batch
+from ...encoders.surface.terms import PLACES, WORD_PLACES, shared_places
 from .expert import Averages, Fit, quantised
 from .ridge import Regression, signs
 from ...runtime.compiling import compiled

@@ -17,10 +17,10 @@ from sklearn.base import BaseEstimator
 from ...condensation.pooling import add_rows, owners_of, weighted_sums
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
-from ...encoders.batch import Batch
-from ...encoders.characters import Packed
-from ...encoders.marks import MARKS, UNMASKED
-from ...encoders.ngrams import BUCKETS, bucket_weights, character_shares, ngram_rows, ngram_sums
+from ...encoders.surface.batch import Batch
+from ...encoders.surface.characters import Packed
+from ...encoders.surface.marks import MARKS, UNMASKED
+from ...encoders.surface.ngrams import BUCKETS, bucket_weights, character_shares, ngram_rows, ngram_sums
 from .expert import FIXED_POINT, Averages, Fit, fixed, quantised
 from .ridge import Regression, signs
 from ...runtime.parts import Part, expect

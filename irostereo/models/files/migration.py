@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ...encoders.marks import MARKS
-from ...encoders.repetition import REPETITIONS
+from ...encoders.surface.marks import MARKS
+from ...encoders.surface.repetition import REPETITIONS
 from . import foreign
 from .tags import part_class
 from .tree import Reader, restored

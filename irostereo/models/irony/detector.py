@@ -20,9 +20,9 @@ from sklearn.utils.validation import check_is_fitted
 from ...condensation.pooling import by_author, owners_of
 from ...data.corpus import Matrix, Vector
 from ...encoders.base import Encoder
-from ...encoders.characters import Packed
-from ...encoders.terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
-from ...encoders.words import spell
+from ...encoders.surface.characters import Packed
+from ...encoders.surface.terms import PLACES, WORD_PLACES, Terms, parts_of, run_sums, shared_places, terms_of
+from ...encoders.surface.words import spell
 from .ridge import Bag, bag_means, ridge
 from ...runtime.errors import InputError
 from ...runtime.parts import expect

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...data.corpus import Vector
-from ...encoders.terms import WORD_PLACES, Terms, run_sums, shared_places, terms_of
-from ...encoders.words import spell
+from ...encoders.surface.terms import WORD_PLACES, Terms, run_sums, shared_places, terms_of
+from ...encoders.surface.words import spell
 from ...runtime.parts import Part, expect
 
 # %% ../../../nbs/models/irony/language.ipynb #2d907342

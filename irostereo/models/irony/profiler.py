@@ -20,7 +20,7 @@ from ...condensation.pooling import add_rows, checked_owners, owners_of
 from ...condensation.threads import sum_feeds
 from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...data.identity.provenance import HeldOut
-from ...encoders.terms import Terms, parts_of, terms_of
+from ...encoders.surface.terms import Terms, parts_of, terms_of
 from ..abilities import Posts
 from .detector import WordDetector, as_ironic, labelled_posts, word_shares
 from .language import Language, fit_language, is_foreign

@@ -15,10 +15,10 @@ from scipy.special import expit, log_expit
 from ...condensation.pooling import owners_of
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
-from ...encoders.batch import Batch
-from ...encoders.characters import KINDS, character_tables
-from ...encoders.marks import MARKS, PATTERNS
-from ...encoders.words import Vocabulary
+from ...encoders.surface.batch import Batch
+from ...encoders.surface.characters import KINDS, character_tables
+from ...encoders.surface.marks import MARKS, PATTERNS
+from ...encoders.surface.words import Vocabulary
 from .abstention import BANDS, band_of, bands
 from ...runtime.compiling import compiled
 from ...runtime.parts import Part, expect

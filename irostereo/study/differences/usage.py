@@ -16,9 +16,9 @@ from scipy import sparse, stats
 
 from ...data.corpus import Feeds, Matrix, Vector, flatten
 from ...data.text import coded
-from ...encoders.characters import pack
 from ...encoders.lexicons.lexicon import Lexicon, per_hundred_words
-from ...encoders.marks import MARKS, count_marks
+from ...encoders.surface.characters import pack
+from ...encoders.surface.marks import MARKS, count_marks
 
 log = logging.getLogger("irostereo")
 

@@ -16,8 +16,8 @@ import numpy as np
 from ...data.corpus import Matrix, Vector
 from ...data.identity.names import UNSPACED
 from ...data.text import coded
-from ...encoders.characters import Packed, pack
-from ...encoders.marks import MARKS
+from ...encoders.surface.characters import Packed, pack
+from ...encoders.surface.marks import MARKS
 from ...models.experts.habits import Habits
 from ...models.experts.wording import Wording
 from ...models.files.storage import load
