@@ -24,7 +24,7 @@ from .experts.expert import Averages, Expert
 from .judging.familiarity import Familiarity
 from .judging.verdicts import Judge
 
-# %% ../../nbs/models/panel.ipynb #8b62c98c
+# %% ../../nbs/models/panel.ipynb #8d1283d2
 _MARKS, _WORDS = slice(1, 1 + len(MARKS)), slice(1 + len(MARKS), 3 + len(MARKS))
 
 
@@ -39,6 +39,7 @@ class States:
     @property
     def streams(self) -> bool:
         """Whether every expert is light enough to score a stream on several threads."""
+        check_is_fitted(self, "judge_")
         return all(expert.streams for expert in self.experts_)
 
     def _columns(self) -> list[slice]:

@@ -59,7 +59,7 @@ def parse_document(content: bytes, name: str) -> list[Any]:
         raise InputError(f"{name}: broken or truncated JSON ({error}). Export it again.") from None
     return value if isinstance(value, list) else [value]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #337ab09e
+# %% ../../../nbs/data/formats/dumps.ipynb #71499290
 def _is_document(head: bytes) -> bool:
     if re.match(rb"\s*\[\s*[]{[]", head):
         return True
@@ -120,7 +120,7 @@ def _lines(head: bytes, stream: IO[bytes], check: LineCheck, layout: Layout) -> 
         if len(lines) < SAMPLE:  # each chunk has a cost of its own
             size = min(2 * size, 8 * MEGABYTE)
 
-
+# %% ../../../nbs/data/formats/dumps.ipynb #9a98d758
 def _as_records(values: list[Any]) -> list[Any]:
     """Return the rows of a table that pandas wrote column by column, or split; other `values` as they are."""
     if len(values) != 1 or type(table := values[0]) is not dict:
