@@ -524,6 +524,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                    'irostereo/data/formats/delimited.py')},
             'irostereo.data.formats.dumps': { 'irostereo.data.formats.dumps._as_records': ( 'data/formats/dumps.html#_as_records',
                                                                                             'irostereo/data/formats/dumps.py'),
+                                              'irostereo.data.formats.dumps._as_table': ( 'data/formats/dumps.html#_as_table',
+                                                                                          'irostereo/data/formats/dumps.py'),
                                               'irostereo.data.formats.dumps._check_size': ( 'data/formats/dumps.html#_check_size',
                                                                                             'irostereo/data/formats/dumps.py'),
                                               'irostereo.data.formats.dumps._chunks': ( 'data/formats/dumps.html#_chunks',

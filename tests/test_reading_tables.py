@@ -17,7 +17,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from irostereo import Corpus, InputError, read
@@ -204,12 +204,20 @@ def test_polars_and_the_csv_module_agree(rows, separator, damage, chunk):
 
 SCALARS = st.one_of(st.none(), st.text('a"\\/\n\0é🙃\ud83d{ ', max_size=3), st.integers(-(2**64), 2**64))
 RECORDS = st.fixed_dictionaries({"author": st.sampled_from(["a", "b", "", None]), "text": SCALARS, "id": SCALARS})
-DAMAGE = ["", "\n", "[1]\n", '{"author": "a"}\n', '{"author": "a", "text": {}, "id": 1.0}\n', '{"author": "z", "te']
+DAMAGE = [
+    "",
+    "\n",
+    "[1]\n",
+    '{"author": "a"}\n' * 11,
+    '{"author": "a", "text": {}, "id": 1.0}\n',
+    '{"author": "z", "te',
+]
 
 
 @given(st.lists(RECORDS, max_size=6), st.booleans(), st.sampled_from(DAMAGE), st.sampled_from(["\n", "\r\n"]))
+@example([], True, DAMAGE[3], "\n")
 def test_polars_and_msgspec_agree_on_json_lines(records, escaped, damage, ending):
-    sound = [{"author": "c", "text": f'"é🙃\\ {at}', "id": at + 10**18} for at in range(12)]
+    sound = [{"author": "c", "text": f'"é🙃\\ {at}', "id": at + 10**18} for at in range(30)]
     lines = [json.dumps(record, ensure_ascii=escaped) + ending for record in [*sound, *records]]
     outcomes, taken = [], []
 

@@ -59,7 +59,7 @@ def parse_document(content: bytes, name: str) -> list[Any]:
         raise InputError(f"{name}: broken or truncated JSON ({error}). Export it again.") from None
     return value if isinstance(value, list) else [value]
 
-# %% ../../../nbs/data/formats/dumps.ipynb #71499290
+# %% ../../../nbs/data/formats/dumps.ipynb #98c2ef77
 def _is_document(head: bytes) -> bool:
     if re.match(rb"\s*\[\s*[]{[]", head):
         return True
@@ -101,11 +101,18 @@ def _parsed(lines: list[bytes], first: int, check: LineCheck, layout: Layout) ->
     return numbers, values
 
 
+def _as_table(lines: bytes, layout: Layout) -> Block | None:
+    """Return the fields of `lines` if they are sound rows of a plain table."""
+    if not layout.keys or len(lines) > LINE_LIMIT or not (block := flat_block(lines, layout.wanted)):
+        return None
+    return block if all(layout.roles[role] in block for role in ("text", "author") if role in layout.roles) else None
+
+
 def _lines(head: bytes, stream: IO[bytes], check: LineCheck, layout: Layout) -> Iterator[Chunk]:
     number, pending, size = 1, head, MEGABYTE
     while pending:
         block, end = stream.read(size), pending.rfind(b"\n") + 1
-        if layout.keys and end <= LINE_LIMIT and (flat := flat_block(pending[:end], layout.wanted)):
+        if flat := _as_table(pending[:end], layout):
             count = len(next(iter(flat.values())))
             yield range(number, number + count), flat
             number, pending, size = number + count, pending[end:] + block, 4 * MEGABYTE
