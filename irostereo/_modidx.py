@@ -1124,6 +1124,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                'irostereo/encoders/surface/terms.py'),
                                                   'irostereo.encoders.surface.terms.parts_of': ( 'encoders/surface/terms.html#parts_of',
                                                                                                  'irostereo/encoders/surface/terms.py'),
+                                                  'irostereo.encoders.surface.terms.rows_by_place': ( 'encoders/surface/terms.html#rows_by_place',
+                                                                                                      'irostereo/encoders/surface/terms.py'),
                                                   'irostereo.encoders.surface.terms.run_sums': ( 'encoders/surface/terms.html#run_sums',
                                                                                                  'irostereo/encoders/surface/terms.py'),
                                                   'irostereo.encoders.surface.terms.shared_places': ( 'encoders/surface/terms.html#shared_places',

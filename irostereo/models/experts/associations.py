@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['word_weights', 'Associations']
 
-# %% ../../../nbs/models/experts/associations.ipynb #53fc7dcb
+# %% ../../../nbs/models/experts/associations.ipynb #0147562d
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import cached_property
@@ -19,7 +19,7 @@ from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
 from ...encoders.english_words import english_words
 from ...encoders.surface.batch import Batch
-from ...encoders.surface.terms import WORD_PLACES, run_sums, shared_places
+from ...encoders.surface.terms import WORD_PLACES, rows_by_place, run_sums, shared_places
 from .expert import FIXED_POINT, Averages, Fit, fixed, quantised
 from .ridge import fit_means, signs, within_authors
 from ...runtime.parts import Part, expect
@@ -34,7 +34,7 @@ def word_weights(uses: Vector) -> Vector:
 def _lengths(squares: Vector) -> Vector:
     return np.sqrt(np.maximum(squares, 0.01))
 
-# %% ../../../nbs/models/experts/associations.ipynb #bbe15976
+# %% ../../../nbs/models/experts/associations.ipynb #cbebd8ac
 class Associations(Part, BaseEstimator):
     """Ridge regression on the vectors of each post's English words, fitted for `subfeed` posts."""
 
@@ -72,9 +72,7 @@ class Associations(Part, BaseEstimator):
 
     @cached_property
     def _rows(self) -> Vector:
-        rows = np.zeros(WORD_PLACES, np.min_scalar_type(len(self.places_)))
-        rows[self.places_] = 1 + np.arange(len(self.places_))
-        return rows
+        return rows_by_place(self.places_, WORD_PLACES)
 
     def post_scores(self, posts: Batch) -> Matrix:
         """Return the (posts, heads) scores."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SKETCH', 'term_weights', 'Topics']
 
-# %% ../../../nbs/models/experts/topics.ipynb #1561b886
+# %% ../../../nbs/models/experts/topics.ipynb #73dcf723
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import cached_property
@@ -18,7 +18,7 @@ from ...condensation.pooling import owners_of, weighted_sums
 from ...condensation.subfeeds import Sample
 from ...data.corpus import Matrix, Vector
 from ...encoders.surface.batch import Batch
-from ...encoders.surface.terms import PLACES, WORD_PLACES, shared_places
+from ...encoders.surface.terms import PLACES, WORD_PLACES, rows_by_place, shared_places
 from .expert import Averages, Fit, quantised
 from .ridge import Regression, signs
 from ...runtime.compiling import compiled
@@ -69,7 +69,7 @@ def _add_terms(places: Vector, starts: Vector, owners: Vector, rows: Vector, tab
         for place, row in zip(places[span], found[span]):  # noqa: B905 (Numba has no strict=)
             own[place & np.uint32(SKETCH - 1)] += table[row, 0]
 
-# %% ../../../nbs/models/experts/topics.ipynb #047154e0
+# %% ../../../nbs/models/experts/topics.ipynb #15848f8d
 class Topics(Part, BaseEstimator):
     """Ridge regression on the unit vector of a feed's words and pairs; `penalty` is in units of the feeds' spread."""
 
@@ -114,9 +114,7 @@ class Topics(Part, BaseEstimator):
 
     @cached_property
     def _rows(self) -> Vector:
-        rows = np.zeros(PLACES, np.uint32)
-        rows[self.places_] = 1 + np.arange(len(self.places_))
-        return rows
+        return rows_by_place(self.places_, PLACES)
 
     def accumulate(self, sums: Matrix, posts: Batch, owners: Vector) -> None:
         terms = posts.terms
