@@ -3295,7 +3295,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'irostereo.study.totals.Totals.close': ( 'study/totals.html#totals.close',
                                                                                  'irostereo/study/totals.py'),
                                         'irostereo.study.totals._Result': ('study/totals.html#_result', 'irostereo/study/totals.py'),
-                                        'irostereo.study.totals._finish': ('study/totals.html#_finish', 'irostereo/study/totals.py'),
                                         'irostereo.study.totals._job': ('study/totals.html#_job', 'irostereo/study/totals.py'),
                                         'irostereo.study.totals._repeats': ('study/totals.html#_repeats', 'irostereo/study/totals.py'),
                                         'irostereo.study.totals._runs': ('study/totals.html#_runs', 'irostereo/study/totals.py'),

@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['ROOM', 'BLOCK', 'States', 'blocks', 'Totals', 'add_up', 'add_up_on']
 
-# %% ../../nbs/study/totals.ipynb #123c47e4
+# %% ../../nbs/study/totals.ipynb #45e397ac
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,7 +29,7 @@ from ..runtime.parallel import Cluster
 from ..runtime.timing import progress
 from .feeds import FeedIndex, NumberedPosts
 
-# %% ../../nbs/study/totals.ipynb #66e681fb
+# %% ../../nbs/study/totals.ipynb #989cd128
 ROOM = 2**28  # bytes of states that are given to whoever comes first
 BLOCK = 1024  # states that are worked on at once
 _POST_OVERHEAD = 48  # bytes that a waiting post takes besides its text
@@ -41,10 +43,13 @@ def blocks(count: int) -> list[Vector]:
 
 
 class Totals:
-    """The sums of numbered feeds: rows of `state` for some, and waiting posts for the others."""
+    """The sums of numbered feeds: rows of `state` for some, and waiting posts for the others.
 
-    def __init__(self, model: RunningSums) -> None:
-        self.model = model
+    The array may move when it grows, so `before_moving` must wait for any thread that writes to it.
+    """
+
+    def __init__(self, model: RunningSums, before_moving: Callable[[], None] = lambda: None) -> None:
+        self.model, self.before_moving = model, before_moving
         self.state: Matrix = np.zeros_like(model.summarise([], np.zeros(0, np.int64), 1))
         self._used = 0
         self._rows: Vector = np.zeros(0, np.int64)  # of each feed, or -1
@@ -72,6 +77,7 @@ class Totals:
         self._rows[feeds] = self._used + np.arange(len(feeds))
         self._used += len(feeds)
         if self._used > len(self.state):  # in place: a copy would double the peak of memory
+            self.before_moving()
             self.state.resize((max(self._used, len(self.state) * 9 // 8), self.state.shape[1]), refcheck=False)
 
     def close(self) -> States:
@@ -92,38 +98,31 @@ class Totals:
 
         return states
 
-# %% ../../nbs/study/totals.ipynb #6c946521
-_Jobs = dict[Future[None], Callable[[], None]]
-
-
-def _finish(jobs: _Jobs) -> None:
-    """Do the work that no other thread has begun, and wait for the rest."""
-    while jobs:
-        job, work = jobs.popitem()
-        if job.cancel():
-            work()
-        else:
-            job.result()
-
-
+# %% ../../nbs/study/totals.ipynb #e1803901
 def add_up(model: RunningSums, batches: Iterable[NumberedPosts], threads: int = 1) -> States:
     """Add up `batches` under `model`, and return the function that gives any feeds' states."""
-    totals, shares = Totals(model), max(threads, 4)
+    running: deque[Future[None]] = deque()
+
+    def wait(leaving: int = 0) -> None:
+        while len(running) > leaving:
+            running.popleft().result()
 
     def add(posts: pl.Series, rows: Vector, share: int) -> None:
-        own = np.flatnonzero(rows % shares == share)
+        own = np.flatnonzero(rows % threads == share)
         model.accumulate(totals.state, posts[own], rows[own])
 
-    jobs: _Jobs = {}
-    with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+    totals = Totals(model, before_moving=wait)
+    with ExitStack() as stack:
+        workers = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(threads)]
         for batch in batches:
-            _finish(jobs)  # first, since the array may move when it grows
             posts, rows = totals.admit(*batch)
             if threads == 1 or len(posts) < 2000:
+                wait()
                 model.accumulate(totals.state, posts, rows)
             else:
-                jobs = {pool.submit(work): work for work in (partial(add, posts, rows, at) for at in range(shares))}
-        _finish(jobs)
+                running.extend(worker.submit(add, posts, rows, share) for share, worker in enumerate(workers))
+                wait(leaving=2 * threads)
+        wait()
     return totals.close()
 
 # %% ../../nbs/study/totals.ipynb #964e2ebb
