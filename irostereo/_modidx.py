@@ -1336,6 +1336,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                'irostereo/evaluation/suite/peers.py'),
                                                   'irostereo.evaluation.suite.peers.TfidfSVM': ( 'evaluation/suite/peers.html#tfidfsvm',
                                                                                                  'irostereo/evaluation/suite/peers.py'),
+                                                  'irostereo.evaluation.suite.peers.TfidfSVM._vectors': ( 'evaluation/suite/peers.html#tfidfsvm._vectors',
+                                                                                                          'irostereo/evaluation/suite/peers.py'),
                                                   'irostereo.evaluation.suite.peers.TfidfSVM.fit': ( 'evaluation/suite/peers.html#tfidfsvm.fit',
                                                                                                      'irostereo/evaluation/suite/peers.py'),
                                                   'irostereo.evaluation.suite.peers.TfidfSVM.predict': ( 'evaluation/suite/peers.html#tfidfsvm.predict',

@@ -26,7 +26,7 @@ from ...data.text import normalise
 from ...models.base import FeedClassifier
 from ...runtime.errors import require
 
-# %% ../../../nbs/evaluation/suite/peers.ipynb #fbea5fd0
+# %% ../../../nbs/evaluation/suite/peers.ipynb #38b281cd
 _GRAMS = {"word": (1, 2), "char": (2, 5)}
 
 
@@ -52,9 +52,12 @@ class TfidfSVM(FeedClassifier):
         self.classes_ = self.svm_.classes_
         return self
 
+    def _vectors(self, feeds: Feeds) -> Any:
+        parts = [self.tfidf_[kind].transform(_rows(feeds, kind)[:, self.columns_[kind]]) for kind in _GRAMS]
+        return sparse.hstack(parts, format="csr")
+
     def predict(self, X: Feeds) -> Vector:
-        parts = [self.tfidf_[kind].transform(_rows(X, kind)[:, self.columns_[kind]]) for kind in _GRAMS]
-        return self.svm_.predict(sparse.hstack(parts, format="csr"))
+        return self.svm_.predict(self._vectors(X))
 
 # %% ../../../nbs/evaluation/suite/peers.ipynb #79bb3ac1
 def _lines(posts: list[str]) -> list[str]:
