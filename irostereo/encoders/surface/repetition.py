@@ -15,12 +15,12 @@ from ...data.corpus import Matrix, Vector
 from .batch import Batch
 from ...runtime.compiling import compiled
 
-# %% ../../../nbs/encoders/surface/repetition.ipynb #eb83c8f0
+# %% ../../../nbs/encoders/surface/repetition.ipynb #d5937b27
 REPETITIONS = (
     "share of pairs of posts that open alike",
     "share of pairs of posts that close alike",
     "share of pairs of posts with the same marks of style",
-    "variance of the logarithm of a post's length",
+    "variety of the posts' lengths",
 )
 
 # %% ../../../nbs/encoders/surface/repetition.ipynb #a0dd1e5d
