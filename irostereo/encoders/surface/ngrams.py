@@ -113,17 +113,16 @@ class NGrams(Encoder):
     def check_stored(self) -> None:
         expect(self.weights_, (BUCKETS,), low=0)
 
-# %% ../../../nbs/encoders/surface/ngrams.ipynb #6b266b57
+# %% ../../../nbs/encoders/surface/ngrams.ipynb #939efaf6
 @compiled
 def _sums(codes: Vector, edges: Vector, table: Matrix, out: Matrix, buckets: Vector, seen: Vector) -> None:
     for post in range(len(edges) - 1):
         found = _distinct_buckets(codes[edges[post] : edges[post + 1] + 1], post, buckets, seen)
-        for column in range(0, table.shape[1], 2):  # neighbours come from memory together
-            other, first, second = min(column + 1, table.shape[1] - 1), 0, 0
-            for bucket in buckets[:found]:
-                first += table[bucket, column]
-                second += table[bucket, other]
-            out[post, column], out[post, other] = first, second
+        for column in range(table.shape[1]):
+            total = 0
+            for i in range(found):
+                total += table[buckets[i], column]
+            out[post, column] = total
 
 
 def ngram_sums(posts: Packed, table: Matrix) -> Matrix:
