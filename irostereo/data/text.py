@@ -58,7 +58,7 @@ def _decoded(posts: pl.Series) -> pl.Series:
     unusual = decoded.str.contains(r"[^\x00-\u02ff\u2010-\u206f\U0001f000-\U0001ffff]")
     return _where(decoded, unusual, lambda some: some.str.normalize("NFC"))
 
-# %% ../../nbs/data/text.ipynb #b374283d
+# %% ../../nbs/data/text.ipynb #7e946b77
 USER, URL, HASHTAG = "#USER#", "#URL#", "#HASHTAG#"
 _LINK = r"(?:[hH][tT][tT][pP][sS]?://|(?-u:\b)www\.)[^\s]+"
 _ENDINGS = "social|com|org|net|edu|gov|io|dev|app|info|xyz|fm|tv|gy|co|uk|eu|ca|au|nz|de|fr|es|nl|ch|se|br|jp"
@@ -77,7 +77,9 @@ def coded(posts: Sequence[str] | pl.Series, hashtag_words: bool = False) -> pl.S
     """
     written = as_series(posts)
     texts = _where(written, _encoded(written), _decoded).str.replace_all("[\x01-\x04\r]", "")
-    text = pl.first().str.replace_many(list(_CODES), list(_CODES.values()))
+    text = pl.first()
+    for mask, code in _CODES.items():  # in this order, since two masks may share a #
+        text = text.str.replace_all(mask, code, literal=True)
     text = text.str.replace_all(_LINK, _CODES[URL]).str.replace_all(_MENTION, _CODES[USER])
     if texts.str.contains("u/", literal=True).any():
         text = text.str.replace_all(_REDDITOR, "${1}" + _CODES[USER])

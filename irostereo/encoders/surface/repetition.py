@@ -13,6 +13,7 @@ from scipy import sparse
 
 from ...data.corpus import Matrix, Vector
 from .batch import Batch
+from .words import PRIME
 from ...runtime.compiling import compiled
 
 # %% ../../../nbs/encoders/surface/repetition.ipynb #d5937b27
@@ -26,7 +27,6 @@ REPETITIONS = (
 # %% ../../../nbs/encoders/surface/repetition.ipynb #a0dd1e5d
 SIDE, _STEPS = 32, 256  # the sums of one sketch, and the whole numbers to a unit of a logarithm
 SUMS = 3 * SIDE + 2
-_PRIME = np.uint64(0x9E3779B97F4A7C15)
 
 
 @compiled
@@ -56,7 +56,7 @@ def traces(posts: Batch) -> Traces:
     """Return what each post adds to the sums."""
     pairs, starts = posts.terms.pairs, posts.terms.pair_starts  # a post's first and last pairs hold its edges
     present = np.packbits(posts.marks > 0, axis=1).view("<u8")[:, 0]
-    shapes = (present ^ (present >> np.uint64(32))) * _PRIME >> np.uint64(58)
+    shapes = (present ^ (present >> np.uint64(32))) * PRIME >> np.uint64(58)
     hashes = np.column_stack([pairs[starts[:-1]], pairs[starts[1:] - 1], shapes]).astype(np.int64)
     lengths = np.rint(_STEPS * np.log(np.diff(posts.characters.edges) / 100)).astype(np.int64)
     columns = np.hstack([hashes % SIDE + SIDE * np.arange(3), np.tile([SUMS - 2, SUMS - 1], (len(posts), 1))])

@@ -17,16 +17,15 @@ from scipy import sparse
 from ...data.corpus import Vector
 from ...data.text import as_series, coded
 from .characters import EDGE, KINDS, Packed, character_tables, pack
-from .words import Words, split_words
+from .words import PRIME, Words, split_words
 from ...runtime.compiling import compiled
 from ...runtime.errors import InputError
 
 # %% ../../../nbs/encoders/surface/terms.ipynb #668968f9
 WORD_PLACES = 1 << 20
 PLACES = 3 * WORD_PLACES
-_PRIME = np.uint64(0x9E3779B97F4A7C15)
 _STRAIGHT = {"‘": "'", "’": "'", "“": '"', "”": '"'}
-_CURLY, _PLAIN = (np.array([*map(ord, signs)], np.uint64) * _PRIME for signs in (_STRAIGHT, _STRAIGHT.values()))
+_CURLY, _PLAIN = (np.array([*map(ord, signs)], np.uint64) * PRIME for signs in (_STRAIGHT, _STRAIGHT.values()))
 
 
 @compiled
@@ -39,8 +38,8 @@ def _place(hashes: Vector, starts: Vector, words: Vector, pairs: Vector) -> None
                 value = hashes[i]
                 for sign in range(4):
                     value = _PLAIN[sign] if value == _CURLY[sign] else value
-                words[i] = ((value ^ (value >> np.uint64(32))) * _PRIME) >> np.uint64(44)
-            both = ((before ^ (before >> np.uint64(29))) * _PRIME + value) * _PRIME
+                words[i] = ((value ^ (value >> np.uint64(32))) * PRIME) >> np.uint64(44)
+            both = ((before ^ (before >> np.uint64(29))) * PRIME + value) * PRIME
             pairs[i + post] = np.uint64(WORD_PLACES) + (both >> np.uint64(43))
             before = value
 

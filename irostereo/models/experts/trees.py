@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Trees', 'from_booster', 'grow']
 
-# %% ../../../nbs/models/experts/trees.ipynb #3e49cdb0
+# %% ../../../nbs/models/experts/trees.ipynb #bf5fe259
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,29 +16,44 @@ from ...data.corpus import Matrix, Vector
 from ...runtime.compiling import compiled
 from ...runtime.parts import Part, expect
 
-# %% ../../../nbs/models/experts/trees.ipynb #dacfe23f
+# %% ../../../nbs/models/experts/trees.ipynb #847d8c8e
 @compiled
-def _descend(rows: Matrix, count: int, nodes: tuple[Vector, ...], scores: Matrix, credits: Matrix) -> None:
-    """Add each tree's leaf to `scores`, and each step on the way there to `credits` unless that is empty."""
-    features, thresholds, children, values = nodes
-    at = np.empty(16, np.uint32)
-    for first in range(0, len(rows), len(at)):
-        block = rows[first : first + len(at)]
-        for tree in range(count):
-            head, moving = tree % scores.shape[1], True
-            at[:] = tree
-            while moving:
-                moving = False
-                for row in range(len(block)):
-                    node = at[row]
-                    child, feature = np.uint32(children[node]), np.uint32(features[node])
-                    step = child + np.uint32(block[row, feature] > thresholds[node]) - node
-                    at[row] = node + np.uint32(child != 0) * step
-                    moving |= child != 0
-                    if len(credits):
-                        credits[first + row, head, feature] += values[at[row]] - values[node]
-            for row in range(len(block)):
-                scores[first + row, head] += values[at[row]]
+def _leaves(rows: Matrix, count: int, features: Vector, thresholds: Vector, children: Vector) -> Matrix:
+    """Return the node at which each of `count` trees leaves each row, `(trees, rows)`."""
+    columns, trees = rows.T.copy(), np.arange(len(children)) % count
+    reached = np.empty((count, len(rows)), np.int32)
+    for tree in range(count):
+        reached[tree] = tree
+    for node in np.flatnonzero(children):
+        at, column, threshold = reached[trees[node]], columns[features[node]], thresholds[node]
+        here, child = np.int32(node), np.int32(children[node])
+        trees[child] = trees[child + 1] = trees[node]
+        for row in range(len(rows)):
+            step = np.int32(child - here) + np.int32(column[row] > threshold)
+            at[row] += step * np.int32(at[row] == here)
+    return reached
+
+
+@compiled
+def _add_values(leaves: Matrix, values: Vector, scores: Matrix) -> None:
+    for tree in range(len(leaves)):
+        head = tree % scores.shape[1]
+        for row in range(len(scores)):
+            scores[row, head] += values[np.uint32(leaves[tree, row])]
+
+
+@compiled
+def _add_steps(leaves: Matrix, features: Vector, children: Vector, values: Vector, credits: Matrix) -> None:
+    """Credit each step between a leaf and its root to the feature that decided it."""
+    parents = np.zeros_like(children)
+    for node in np.flatnonzero(children):
+        parents[children[node]] = parents[children[node] + 1] = node
+    for row in range(len(credits)):
+        for tree in range(len(leaves)):
+            node, own = np.int64(leaves[tree, row]), credits[row, tree % credits.shape[1]]
+            while node >= len(leaves):
+                own[features[parents[node]]] += values[node] - values[parents[node]]
+                node = parents[node]
 
 
 @dataclass(frozen=True)
@@ -51,18 +67,25 @@ class Trees(Part):
     children: Vector  # the first child; 0 for a leaf
     values: Vector
 
-    def _walk(self, rows: Matrix, credited: int) -> tuple[Matrix, Matrix]:
-        scores, credits = np.zeros((len(rows), self.heads)), np.zeros((credited, self.heads, rows.shape[1]))
-        _descend(rows, self.count, (self.features, self.thresholds, self.children, self.values), scores, credits)
-        return scores, credits
+    def _blocks(self, rows: Matrix) -> Iterator[tuple[slice, Matrix]]:
+        """Yield blocks of `rows` that fit the processor's cache, with their leaves."""
+        for start in range(0, len(rows), 256):
+            block = slice(start, start + 256)
+            yield block, _leaves(rows[block], self.count, self.features, self.thresholds, self.children)
 
     def scores(self, rows: Matrix) -> Matrix:
         """Return the (rows, heads) sums of the trees."""
-        return self._walk(rows, 0)[0]
+        scores = np.zeros((len(rows), self.heads))
+        for block, leaves in self._blocks(rows):
+            _add_values(leaves, self.values, scores[block])
+        return scores
 
     def contributions(self, rows: Matrix) -> Matrix:
         """Return a (rows, heads, features) array that adds up to the scores, less the trees' mean."""
-        return self._walk(rows, len(rows))[1]
+        credits = np.zeros((len(rows), self.heads, rows.shape[1]))
+        for block, leaves in self._blocks(rows):
+            _add_steps(leaves, self.features, self.children, self.values, credits[block])
+        return credits
 
     def check_stored(self) -> None:
         nodes = len(self.children)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_benchmark', 'character_shares', 'Habit', 'strongest_habits', 'reliance']
 
-# %% ../../../nbs/study/report/insight.ipynb #65e0072f
+# %% ../../../nbs/study/report/insight.ipynb #1b0f8854
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -17,8 +17,7 @@ from ...data.corpus import Matrix, Vector
 from ...data.identity.names import UNSPACED
 from ...data.text import coded
 from ...encoders.surface.characters import Packed, pack
-from ...encoders.surface.marks import MARKS
-from ...models.experts.habits import Habits
+from ...models.experts.habits import WORD_COLUMNS, Habits
 from ...models.experts.wording import Wording
 from ...models.files.storage import load
 from ...models.irony.profiler import IronyProfiler
@@ -80,13 +79,13 @@ def character_shares(model: Any, posts: Sequence[str], targets: Vector) -> list[
                 own[start:end] = (1 - 2 * target) * share / (end - start)
     return found
 
-# %% ../../../nbs/study/report/insight.ipynb #f6b15340
+# %% ../../../nbs/study/report/insight.ipynb #dd0ba73a
 def _worth_showing(habits: Habits, words: bool) -> Vector:
     """Return the columns of all habits but the words and, if `words`, of those that mean something to a reader."""
     spelt, shown = habits.vocabulary_.words, np.ones(len(habits.names), bool)
-    rates = habits.class_rates_[:, columns := len(MARKS) + np.arange(len(spelt))]
+    rates = habits.class_rates_[:, WORD_COLUMNS]
     whole = np.array([not re.fullmatch(rf"[\d{UNSPACED}]|\d+", word) for word in spelt], bool)
-    shown[columns] = whole & (rates.max(axis=0) > 1.5 * rates.min(axis=0)) & words
+    shown[WORD_COLUMNS] = whole & (rates.max(axis=0) > 1.5 * rates.min(axis=0)) & words
     return np.flatnonzero(shown)
 
 
