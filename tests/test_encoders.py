@@ -161,6 +161,17 @@ def test_each_task_of_a_pooled_set_learns_its_own_labels(tiny):
     assert [model.score(both.posts, both.labels, task) for task in (0, 1)] == [1, 1]
 
 
+def test_all_tasks_are_answered_by_one_pass_and_each_by_its_own_head(tiny, monkeypatch):
+    model = PostModel(tiny, epochs=1, monitor=None).fit(POSTS, np.arange(6)[:, None] % [3, 2, 4])
+    encodings, passes, infer = torch.tensor(model.encode(POSTS)), [], fine_tuning.PostNetwork.infer
+    monkeypatch.setattr(fine_tuning.PostNetwork, "infer", lambda *given: passes.append(1) or infer(*given))
+    for task in range(3):
+        weight, bias = (torch.tensor(model.weights_[f"tasks.{task}.{part}"]) for part in ("weight", "bias"))
+        expected = torch.nn.functional.linear(encodings, weight, bias).softmax(dim=1)
+        np.testing.assert_allclose(model.predict_proba(POSTS, task), expected, atol=1e-5)
+    assert len(passes) == 1
+
+
 def test_frozen_embeddings_stay_out_of_the_weights_and_the_best_epoch_is_kept(tiny):
     irony, held = (read_post_set("irony", split, demo=True) for split in ("train", "test"))
     model = PostModel(tiny, learning_rate=1e-2, epochs=4, monitor="val_loss")

@@ -209,7 +209,7 @@ def _run(name: str, parameters: Mapping[str, Any], out: Path) -> Outcome:
             _publish(executed, target, parameters)
     return Outcome(name, error, time.perf_counter() - began, target)
 
-# %% ../../nbs/app/reproduce.ipynb #6e200bab
+# %% ../../nbs/app/reproduce.ipynb #6c276b5d
 def reproduce(
     names: Sequence[str] = (),
     *,
@@ -227,7 +227,7 @@ def reproduce(
     Parameters
     ----------
     names : sequence of str
-        The experiments. If empty, all of them, less `irony` and `prevalence` where their corpora are missing.
+        The experiments. If empty, all, less `irony`, `prevalence` and `suite` where their corpora are missing.
     corpus, test : path, optional
         The labelled training corpus (default: the demo corpus) and the official test corpus.
     preset : {"smoke", "cpu", "paper"}, optional

@@ -109,7 +109,7 @@ def _fine_tune(
     )
     return {"weights": weights_of(network) if history else {}, "history": history}
 
-# %% ../../../nbs/encoders/neural/fine_tuning.ipynb #9e076b0a
+# %% ../../../nbs/encoders/neural/fine_tuning.ipynb #c7f1b81a
 def _outputs(
     architecture: Architecture, weights: Mapping[str, Matrix], seed: int, posts: Sequence[str], task: int | None
 ) -> Matrix:
@@ -125,10 +125,11 @@ def _outputs(
 
     def compute(new: list[str]) -> Matrix:
         encodings, logits = network().infer(network().tokenise(new))
-        return encodings if task is None else logits[task]
+        return encodings if task is None else np.hstack(logits)
 
-    key = [_outputs, architecture, weights, seed, task, device().type, fastest_precision()]
-    return per_post("embeddings", key, posts, compute)
+    key = [_outputs, architecture, weights, seed, task is None, device().type, fastest_precision()]
+    rows = per_post("embeddings", key, posts, compute)
+    return rows if task is None else np.split(rows, np.cumsum(architecture.classes)[:-1], axis=1)[task]
 
 
 def _labelled(posts: Sequence[str], labels: Any) -> Labelled:
