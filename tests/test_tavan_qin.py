@@ -7,14 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import irostereo
+from irostereo.evaluation.protocols import splits
 from irostereo.runtime.errors import InputError
 
 pytest.importorskip("torch")
 from irostereo.papers.qin.method import THRESHOLDS, first_vote, second_vote, vote_scores
 from irostereo.papers.qin.protocol import best_epochs, last_epochs
+from irostereo.papers.tavan import protocol as tavan
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +82,37 @@ def test_tavans_classifiers_are_scikit_learns_defaults_as_in_the_authors_code():
         for name, default in {"boosting": GradientBoostingClassifier(random_state=0), "svm": SVC()}.items():
             (only,) = irostereo.method("tavan", preset, classifier=name).pipeline()[1:]
             assert only.get_params() == default.get_params()
+
+
+def test_tavans_grid_and_nested_choice_are_those_of_scikit_learns_search(monkeypatch):
+    rng, labels = np.random.default_rng(0), np.array(["I", "NI"] * 15)
+    vectors = rng.normal(size=(30, 4)) + 0.6 * (labels == "I")[:, None]  # one column a module
+    columns = {"P": [3], "C+I": [0, 1], "C+I+E+P": [0, 1, 2, 3]}
+    monkeypatch.setattr(tavan, "_means", lambda _, module, __: vectors[:, ["ciep".index(module[0])]])
+    monkeypatch.setattr(tavan, "SUBSETS", tuple(columns))
+    classifiers = {"GB": GradientBoostingClassifier(n_estimators=3, random_state=0), "SVM": SVC()}
+    cells = {
+        f"{subset} {name}": [("take", FunctionTransformer(np.take, kw_args={"indices": at, "axis": 1})), ("fit", last)]
+        for subset, at in columns.items()
+        for name, last in classifiers.items()
+    }
+    corpus = irostereo.Corpus(list(map(str, range(30))), [["a post"]] * 30, labels.tolist())
+    method = irostereo.method("tavan", trees=3)
+
+    for cell, wrong in tavan.grid(method, corpus, 5, 0, columns).items():
+        predicted = cross_val_predict(Pipeline(cells[cell]), vectors, labels, cv=splits(labels))
+        assert wrong.tolist() == np.flatnonzero(predicted != labels).tolist()
+
+    def right(model, X, y):  # a count, so that ties are exact
+        return (model.predict(X) == y).sum()
+
+    expected = {"chosen": [], "wrong": []}
+    for fitted, held in splits(labels):
+        options, inner = {"steps": list(cells.values())}, splits(labels[fitted], 2)
+        search = GridSearchCV(Pipeline(cells["P GB"]), options, scoring=right, cv=inner)
+        expected["chosen"].append(list(cells)[search.fit(vectors[fitted], labels[fitted]).best_index_])
+        expected["wrong"] = sorted([*expected["wrong"], *held[search.predict(vectors[held]) != labels[held]]])
+    assert tavan.nested_choice(method, corpus, 0, 2) == expected and len(set(expected["chosen"])) > 1
 
 
 def test_qins_paper_preset_takes_a_few_steps_on_a_small_bert(few):
