@@ -29,6 +29,13 @@ def test_every_table_and_figure_was_made_from_the_real_corpus(name, expected):
     assert record["verdicts"] and record["deviations"]
 
 
+@pytest.mark.parametrize("name", ["tavan", "jang", "yang"])
+def test_a_finished_paper_rests_on_whole_models_and_has_its_official_test(name):
+    record = COMMITTED[name]
+    assert not [model for model in record["models"] if "block" in model]
+    assert record["test_corpus"]["authors"] == 180 and any(step.startswith("test ") for step in record["steps"])
+
+
 @pytest.mark.parametrize("name", COMMITTED)
 def test_the_files_match_their_record(name):
     for file, content in table_files(COMMITTED[name]).items():

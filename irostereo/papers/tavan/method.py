@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TUNED', 'MODULES', 'module_encoder', 'author_classifier', 'Tavan']
 
-# %% ../../../nbs/papers/tavan/method.ipynb #41b7615c
+# %% ../../../nbs/papers/tavan/method.ipynb #b087ed67
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from ...condensation.pool import Pool
 from ...data.corpus import Feeds
 from ...data.post_sets import post_set_path
 from ...encoders.neural.fine_tuning import PostModel
+from ...encoders.neural.pretrained import MINILM
 from ...encoders.neural.tasks import TaskEncoder
 from ...encoders.sentence import SentenceEncoder
 from ...models.composition import Composition
@@ -52,7 +53,7 @@ def author_classifier(tavan: "Tavan") -> list[Any]:
     last = SVC() if tavan.classifier == "svm" else GradientBoostingClassifier(n_estimators=tavan.trees, **settings)
     return [StandardScaler(), last] if tavan.scale else [last]
 
-# %% ../../../nbs/papers/tavan/method.ipynb #09e2971f
+# %% ../../../nbs/papers/tavan/method.ipynb #0699c76a
 class Tavan(Composition):
     """Concatenated mean embeddings, classified by gradient boosting or an SVM.
 
@@ -86,14 +87,14 @@ class Tavan(Composition):
         scale: bool = False,
         trees: int = 100,
         max_features: str | float | None = None,
-        context_model: str = "sentence-transformers/all-mpnet-base-v2",
+        context_model: str = MINILM,
         context_layers: int | None = None,
         post_model: str = "google-t5/t5-small",
         layers: int | None = None,
         max_tokens: int = 64,
         width: int = 512,
         training_posts: int | None = 10_000,
-        epochs: int = 3,
+        epochs: int = 2,
         patience: int | None = 5,
         batch_size: int = 32,
         learning_rate: float = 3e-4,
