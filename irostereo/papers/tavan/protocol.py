@@ -6,13 +6,12 @@
 __all__ = ['LETTERS', 'SUBSETS', 'CLASSIFIERS', 'BOTH', 'PAPER_SEED', 'Cells', 'module_report', 'module_width', 'grid', 'correct',
            'paper_score', 'reported_score', 'nested_choice']
 
-# %% ../../../nbs/papers/tavan/protocol.ipynb #03e6dee5
+# %% ../../../nbs/papers/tavan/protocol.ipynb #ce1dd0c7
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
@@ -23,6 +22,7 @@ from ...encoders.neural.tasks import TaskEncoder
 from ...evaluation.protocols import Split, splits
 from ...evaluation.tables import Score, reported
 from .method import Tavan, author_classifier, module_encoder
+from ...runtime.parallel import cores
 
 LETTERS = {"C": "context", "I": "irony", "E": "emotion", "P": "personality", "U": "untuned"}
 SUBSETS = ("P", "I", "E", "C", "C+P", "C+I", "C+E", "P+I", "P+E", "E+I", "C+I+P", "C+I+E", "C+P+E", "P+I+E", "C+I+E+P")
@@ -53,7 +53,7 @@ def module_width(method: Tavan, module: str, corpus: Corpus) -> int:
     """Encode the corpus with one module, so that the record holds what that costs, and return the width."""
     return _means(method, module, corpus).shape[1]
 
-# %% ../../../nbs/papers/tavan/protocol.ipynb #9c030763
+# %% ../../../nbs/papers/tavan/protocol.ipynb #585fc22c
 def _vectors(method: Tavan, corpus: Corpus, subsets: Sequence[str]) -> dict[str, Matrix]:
     """Return the author vectors of each subset."""
     used = [letter for letter in LETTERS if letter in "".join(subsets)]
@@ -86,7 +86,7 @@ def _wrong(cells: Cells, labels: Vector, folds: Sequence[Split]) -> dict[str, Ve
             found.append(held[predicted != labels[held]])
         return np.sort(np.concatenate(found))
 
-    return dict(zip(cells, on_threads(errors, list(cells), cpu_count()), strict=True))
+    return dict(zip(cells, on_threads(errors, list(cells), cores(None)), strict=True))
 
 
 def grid(
