@@ -18,7 +18,8 @@ from irostereo.runtime.errors import InputError
 
 pytest.importorskip("torch")
 from irostereo.papers.qin.method import THRESHOLDS, first_vote, second_vote, vote_scores
-from irostereo.papers.qin.protocol import best_epochs, last_epochs
+from irostereo.papers.qin.protocol import best_epochs, last_epochs, study
+from irostereo.papers.runs import Run
 from irostereo.papers.tavan import protocol as tavan
 
 
@@ -64,13 +65,29 @@ def test_members_validate_on_authors_they_did_not_learn_from(few, monkeypatch):
     assert [epoch["probabilities"].shape for epoch in model.members_[0].history_] == [(9, 2)] * 2
 
 
+def test_a_limit_on_the_voters_is_a_study_of_feeds_cut_beforehand(demo):
+    whole = irostereo.Corpus(demo.ids, [feed[:4] for feed in demo.feeds], demo.labels)
+    cut = irostereo.Corpus(demo.ids, [feed[:4:2] for feed in demo.feeds], demo.labels)
+    method = irostereo.method("qin", "smoke", members=2, posts_per_author=2, threshold=None)
+    expected = study(method, cut, 0)
+    np.testing.assert_equal(study(method.set_params(voting_posts=2), whole, 0), expected)
+
+
+def test_only_experiments_save_on_qins_posts():
+    assert irostereo.method("qin").voting_posts is None
+    own, leaderboard = (Run(name, preset="cpu").method("qin").get_params() for name in ("qin", "leaderboard"))
+    assert own == leaderboard and own["voting_posts"] < 200
+    assert Run("qin", preset="cpu", settings={"voting_posts": 0}).method("qin").voting_posts == 0
+    assert Run("qin", preset="paper").method("qin").voting_posts is None
+
+
 def test_thresholds_are_compared_at_an_epoch_that_none_of_them_chose():
     def member(*epochs):  # each epoch gives one post of an ironic author, and one of another
         return SimpleNamespace(history_=[{"probabilities": np.array([[p, 1 - p], [0, 1]])} for p in epochs])
 
     members = [member(1.0, 0.6), member(1.0, 0.0)]  # scores of 200 and then 120, and of 200 and then 0
     model = SimpleNamespace(
-        members_=members, folds_=np.array([0, 0, 1, 1]), classes_=np.array(["I", "NI"]), positive_=0
+        members_=members, folds_=np.array([0, 0, 1, 1]), classes_=np.array(["I", "NI"]), positive_=0, voting_posts=None
     )
     corpus = irostereo.Corpus(list("abcd"), [["a post"]] * 4, ["I", "NI"] * 2)
     fair = last_epochs(model, corpus)

@@ -102,7 +102,7 @@ def _display(shown: Any) -> None:
 
     display(Markdown(shown) if isinstance(shown, str) else shown)
 
-# %% ../../nbs/papers/runs.ipynb #8e7deb52
+# %% ../../nbs/papers/runs.ipynb #ec028859
 class Setup:
     """What a run starts from: its corpora, settings and methods, and an empty record.
 
@@ -179,7 +179,7 @@ class Setup:
     def method(self, name: str, label: str | None = None, **parameters: Any) -> Any:
         """Return an unfitted method with the run's preset and seed, and note its settings in the record."""
         self._used.add(name)
-        settings = self.altered.get(name, {}) | parameters
+        settings = preset_settings(f"budget-{name}", self.preset) | self.altered.get(name, {}) | parameters
         estimator = method(name, self.preset, seed=self.seed, data_dir=self.data_dir, **settings)
         self.record["methods"][label or self._label(name, parameters)] = shareable(estimator)
         return estimator

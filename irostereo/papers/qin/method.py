@@ -25,14 +25,17 @@ from ...runtime.parts import expect
 
 THRESHOLDS = tuple(range(10, 150, 10))  # the paper's sweep
 
-# %% ../../../nbs/papers/qin/method.ipynb #07ae0e59
+# %% ../../../nbs/papers/qin/method.ipynb #487a87b5
 def _name(_emoji: str, entry: dict[str, str]) -> str:
     return f" {entry['en'].strip(':').replace('_', ' ')} "
 
 
-def spelled_out(feeds: Feeds) -> tuple[list[str], Vector]:
-    """Return all posts, normalised and with English names for emoji, and the bounds of the feeds."""
-    posts, bounds = flatten(feeds)
+def spelled_out(feeds: Feeds, limit: int | None = None) -> tuple[list[str], Vector]:
+    """Return the posts, normalised and with English names for emoji, and the bounds of the feeds.
+
+    With a `limit`, a feed gives at most so many posts, evenly spaced.
+    """
+    posts, bounds = flatten([thinned(feed, limit or len(feed)) for feed in feeds])
     return [post if post.isascii() else emoji.replace_emoji(post, _name) for post in normalise(posts)], bounds
 
 # %% ../../../nbs/papers/qin/method.ipynb #56983fac
@@ -59,11 +62,11 @@ def _judge(bounds: Vector, targets: Vector, threshold: float, positive: int, pro
     correct = first_vote(probabilities, bounds, threshold, positive) == targets
     return {"author_accuracy": correct.mean(), "probabilities": probabilities}
 
-# %% ../../../nbs/papers/qin/method.ipynb #ef29c3fe
+# %% ../../../nbs/papers/qin/method.ipynb #60998d10
 def _member(qin: "Qin", feeds: Feeds, targets: Vector, fold: int) -> PostModel:
     fitted, held = np.flatnonzero(qin.folds_ != fold).tolist(), np.flatnonzero(qin.folds_ == fold).tolist()
-    posts, bounds = spelled_out([thinned(feeds[row], qin.posts_per_author or len(feeds[row])) for row in fitted])
-    held_posts, held_bounds = spelled_out([feeds[row] for row in held])
+    posts, bounds = spelled_out([feeds[row] for row in fitted], qin.posts_per_author)
+    held_posts, held_bounds = spelled_out([feeds[row] for row in held], qin.voting_posts)
     shared = (
         "model",
         "max_tokens",
@@ -92,12 +95,12 @@ def best_threshold(qin: "Qin", X: Feeds, y: Any) -> float:
     for fold, member in enumerate(qin.members_):
         held = np.flatnonzero(qin.folds_ == fold)
         (kept,) = (epoch["probabilities"] for epoch in member.history_ if epoch["kept"])
-        _, bounds = flatten([feeds[row] for row in held])
+        _, bounds = spelled_out([feeds[row] for row in held], qin.voting_posts)
         for threshold in right:
             right[threshold] += (first_vote(kept, bounds, threshold, qin.positive_) == targets[held]).sum()
     return max(right, key=right.__getitem__)
 
-# %% ../../../nbs/papers/qin/method.ipynb #95a99ac8
+# %% ../../../nbs/papers/qin/method.ipynb #8eb40ed6
 class Qin(FeedClassifier):
     """A vote of post classifiers trained on their authors' labels. It gives classes, not probabilities.
 
@@ -106,7 +109,9 @@ class Qin(FeedClassifier):
     model, layers, max_tokens, pooling, epochs, batch_size, learning_rate, head_rate, train_embeddings
         As for `PostModel`; `layers` of None or 0 keeps every block.
     posts_per_author : int or None
-        Train on at most so many evenly spaced posts of each author (None or 0 for all). Votes count every post.
+        Train on at most so many evenly spaced posts of each author (None or 0 for all).
+    voting_posts : int or None
+        The same limit for the posts that vote, in validation and in prediction. By default every post votes.
     members : int
         The number of folds, and so of models.
     threshold : float or None
@@ -137,6 +142,7 @@ class Qin(FeedClassifier):
         votes: int | None = None,
         positive: Any = None,
         random_state: int | None = 0,
+        voting_posts: int | None = None,
     ) -> None:
         self.model = model
         self.layers = layers
@@ -153,6 +159,7 @@ class Qin(FeedClassifier):
         self.votes = votes
         self.positive = positive
         self.random_state = random_state
+        self.voting_posts = voting_posts
 
     def fit(self, X: Feeds, y: Any) -> Self:
         """Train one member a fold."""
@@ -176,9 +183,9 @@ class Qin(FeedClassifier):
         expect(np.array(self.positive_), (), np.integer, 0, len(self.classes_) - 1)
 
     def post_probabilities(self, X: Feeds) -> tuple[Matrix, Vector]:
-        """Return each member's probabilities for every post, `(members, posts, classes)`, and the feeds' bounds."""
+        """Return each member's probabilities for the posts that vote, `(members, posts, classes)`, and their bounds."""
         check_is_fitted(self, "members_")
-        posts, bounds = spelled_out(check_feeds(X))
+        posts, bounds = spelled_out(check_feeds(X), self.voting_posts)
         return np.stack([member.predict_proba(posts) for member in self.members_]), bounds
 
     def predict(self, X: Feeds) -> Vector:

@@ -5,24 +5,24 @@
 # %% auto #0
 __all__ = ['EXAMPLE', 'best_epochs', 'last_epochs', 'vote_sweep', 'study']
 
-# %% ../../../nbs/papers/qin/protocol.ipynb #275b3777
+# %% ../../../nbs/papers/qin/protocol.ipynb #3972d855
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from ...condensation.pooling import author_means
-from ...data.corpus import Corpus, Matrix, Vector, flatten
+from ...data.corpus import Corpus, Matrix, Vector
 from ...evaluation.protocols import splits
 from .method import THRESHOLDS, Qin, best_threshold, first_vote, second_vote, spelled_out
 
 EXAMPLE = "Oh wonderful, another meeting that could have been an email 🙄"  # model-written
 
-# %% ../../../nbs/papers/qin/protocol.ipynb #23d4ff54
+# %% ../../../nbs/papers/qin/protocol.ipynb #ae447b33
 def _by_epoch(model: Qin, corpus: Corpus, member: int, threshold: float) -> list[Vector]:
     """Return which of its validation authors a member gets right after each epoch."""
     held = corpus.take(np.flatnonzero(model.folds_ == member))
-    _, bounds = flatten([list(filter(str.strip, feed)) for feed in held.feeds])
+    _, bounds = spelled_out([list(filter(str.strip, feed)) for feed in held.feeds], model.voting_posts)
     epochs = [epoch["probabilities"] for epoch in model.members_[member].history_]
     return [model.classes_[first_vote(epoch, bounds, threshold, model.positive_)] == held.labels for epoch in epochs]
 
