@@ -29,7 +29,7 @@ def test_every_table_and_figure_was_made_from_the_real_corpus(name, expected):
     assert record["verdicts"] and record["deviations"]
 
 
-@pytest.mark.parametrize("name", ["tavan", "jang", "yang"])
+@pytest.mark.parametrize("name", ["tavan", "jang", "yang", "qin"])
 def test_a_finished_paper_rests_on_whole_models_and_has_its_official_test(name):
     record = COMMITTED[name]
     assert not [model for model in record["models"] if "block" in model]
